@@ -1,0 +1,1 @@
+//! The .cindy format as data: ids, paths, manifests and permissions.

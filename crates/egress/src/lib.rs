@@ -1,0 +1,1 @@
+//! Everything that leaves the machine, and the credentials it carries.

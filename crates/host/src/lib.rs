@@ -1,0 +1,1 @@
+//! The rules: consent, lifecycle, calls and the permission gate.

@@ -1,0 +1,1 @@
+//! Sandboxed plugin views on WebKitGTK.
