@@ -1,1 +1,23 @@
 //! What the window, the command line and MCP ask of the host, and its answers.
+//!
+//! Data only. The window's TypeScript types are generated from these.
+
+mod agent;
+mod event;
+mod failure;
+mod plugin;
+mod prompt;
+mod request;
+mod review;
+mod setup;
+mod window;
+
+pub use agent::*;
+pub use event::*;
+pub use failure::*;
+pub use plugin::*;
+pub use prompt::*;
+pub use request::*;
+pub use review::*;
+pub use setup::*;
+pub use window::*;

@@ -1,0 +1,72 @@
+use alcove_contract::{Permission, PluginId};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{AgentMode, Review};
+
+/// A question that waits for the user in the host's own window.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Prompt {
+    pub id: u32,
+    pub plugin: Option<PluginName>,
+    pub asker: Asker,
+    pub question: Question,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct PluginName {
+    pub id: PluginId,
+    pub name: String,
+}
+
+/// Who caused a prompt or made a call.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Asker {
+    Window,
+    Terminal,
+    /// An agent with no token has no name.
+    Agent { name: Option<String> },
+    /// The plugin itself, outside any call.
+    Plugin,
+}
+
+/// Each is answered with `Confirm` or `Cancel`, unless it says otherwise.
+#[derive(Clone, Debug, Serialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
+pub enum Question {
+    /// Confirmed with `Answer::Install`.
+    Install { review: Box<Review> },
+    Enable,
+    Grant { permission: Permission },
+    AddAgent { name: String, mode: AgentMode },
+    /// During a call the plugin wants a host that it did not declare. `Answer::AnyHost` allows all such.
+    ReachHost { host: String },
+    /// A declared host turns out to be on a private network.
+    PrivateAddress { host: String },
+    AddConnection { label: String, host: String },
+    /// An agent wants to hand the plugin something from outside its working directory.
+    HandOver { what: HandOver, paths: Vec<String> },
+    /// A call waits for setup. The host withdraws this prompt once the plugin is ready.
+    Setup { intro: Option<String> },
+    OpenLink { url: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum HandOver {
+    Attachments,
+    /// A folder or file to read.
+    Dir,
+    /// A folder to create files in.
+    SaveDir,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, TS)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Answer {
+    Cancel,
+    Confirm,
+    Install { deny: Vec<String>, allow_reserved_id: bool },
+    AnyHost,
+}

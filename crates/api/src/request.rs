@@ -1,0 +1,141 @@
+use std::path::PathBuf;
+
+use alcove_contract::{Locale, PluginId};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use ts_rs::TS;
+
+use crate::{AgentMode, Answer, Preferences, SetupPlan};
+
+/// The first message on a control connection, answered with [`HostInfo`]. Each connection is one session.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Hello {
+    /// True for `alcove mcp`, false for any other command.
+    pub agent: bool,
+    /// What `alcove connect` issued. It is all that identifies an agent.
+    pub token: Option<String>,
+    pub workdir: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HostInfo {
+    pub version: String,
+    pub pid: u32,
+    /// Started with `--unattended`, so it takes a terminal's answer to an install.
+    pub unattended: bool,
+    /// False for a host on a private display, which gives way to a desktop launch.
+    pub on_desktop: bool,
+}
+
+/// What any client may ask. Each variant names its reply; those that name none reply `null`.
+// No `Debug`: some variants hold secrets.
+#[derive(Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Request {
+    /// Replies, then stops the host.
+    Quit,
+    /// Shows the window, and an install dialog for each absolute path.
+    OpenWindow { files: Vec<PathBuf> },
+
+    /// `Vec<PluginSummary>`, sorted by id.
+    List,
+    /// `PluginDetail`.
+    Info { id: PluginId },
+    /// `Review` of the package or folder at an absolute path, against what is installed.
+    Review { path: PathBuf },
+    /// `Installed`. Waits for the user.
+    Install(InstallRequest),
+    Enable { id: PluginId },
+    Disable { id: PluginId },
+    Uninstall { id: PluginId },
+    /// Restarts the plugin's pages and resets its crash fuse.
+    Reload { id: PluginId },
+    Grant { id: PluginId, key: String },
+    Revoke { id: PluginId, key: String },
+
+    SetSecret { id: PluginId, key: String, value: String },
+    RemoveSecret { id: PluginId, key: String },
+    /// `KeychainState`. With `retry`, a keychain that was locked or denied is asked again.
+    Keychain { retry: bool },
+    /// `KeychainState`. Creates the passphrase vault where there is no keychain, or unlocks it.
+    OpenVault { passphrase: String },
+
+    /// `Vec<AgentPlugin>`: what `ghost_list` shows.
+    Catalog,
+    /// `AgentPlugin`. Ids from agents are plain text: one that is malformed is simply not installed.
+    Describe { id: String },
+    /// `ManualPage`.
+    Manual { id: String, path: Option<String> },
+    /// `CallSuccess`.
+    Call(ToolCall),
+
+    /// `Vec<AuditEvent>`: the latest `limit`, oldest first.
+    Log { plugin: Option<PluginId>, limit: usize },
+
+    /// `Vec<Agent>`.
+    Agents,
+    /// `AgentRegistration`. Naming an agent again replaces its token.
+    AddAgent { name: String, mode: AgentMode },
+    RemoveAgent { name: String },
+}
+
+/// What only the host's own window may ask.
+#[derive(Deserialize, TS)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum WindowRequest {
+    /// `WindowState`.
+    State,
+    Answer { prompt: u32, answer: Answer },
+    /// `Installed`. Waits for the user.
+    InstallExample { id: PluginId },
+    /// `locale` is the language in effect: the chosen one, or the system's.
+    SetPreferences { preferences: Preferences, locale: Locale },
+    SetAgentMode { name: String, mode: AgentMode },
+    /// Runs the browser sign-in for an OAuth secret, and replies when it ends.
+    SignIn { id: PluginId, key: String },
+    AddConnection { id: PluginId, key: String, host: String, token: String },
+    /// Opens the help page that the manifest gives for a secret.
+    OpenHelp { id: PluginId, key: String },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct InstallRequest {
+    /// Absolute.
+    pub path: PathBuf,
+    /// Permission keys to refuse. A dialog starts with these switched off.
+    pub deny: Vec<String>,
+    pub allow_reserved_id: bool,
+    /// Taken only by an unattended host. Any other asks in its window.
+    pub terminal: Option<TerminalConsent>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum TerminalConsent {
+    /// `--yes`.
+    Unseen,
+    /// The person read the `Review` with these values and said yes.
+    Reviewed { sha256: String, installed_revision: Option<String> },
+}
+
+/// The parameters of `ghost_call`, under the protocol's names.
+#[derive(Debug, Default, Serialize, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct ToolCall {
+    pub ghost_id: String,
+    #[serde(default)]
+    pub tool: String,
+    #[ts(type = "Record<string, unknown>", optional)]
+    pub args: Option<Box<RawValue>>,
+    pub attachments: Option<Vec<String>>,
+    pub dir: Option<PathBuf>,
+    pub save_dir: Option<PathBuf>,
+    pub grant_only: Option<bool>,
+    pub setup_plan: Option<SetupPlan>,
+}
+
+/// A successful `ghost_call` result: the JSON text of `{ok: true, result, …}`, which no layer needs to parse.
+pub type CallSuccess = Box<RawValue>;
