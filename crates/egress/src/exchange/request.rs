@@ -1,0 +1,83 @@
+use std::time::Duration;
+
+use http::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, RANGE, USER_AGENT};
+use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
+
+use super::body::WireBody;
+use super::{Body, Signature};
+use crate::{HttpsUrl, NetError, Secret};
+
+#[derive(Clone)]
+pub struct Request {
+    pub method: Method,
+    pub url: HttpsUrl,
+    /// Sent on every hop, so never a secret: see [`Request::with_secret`].
+    pub headers: HeaderMap,
+    pub body: Body,
+    /// Covers lookups, redirects, the retry and the body.
+    pub timeout: Duration,
+    /// The most that the reply's body may be once decompressed.
+    pub max_bytes: u64,
+    pub(super) secrets: Vec<(String, Signature)>,
+}
+
+impl Request {
+    /// With 30 seconds and 256 MiB to spend.
+    pub fn new(method: Method, url: HttpsUrl) -> Self {
+        Self {
+            method,
+            url,
+            headers: HeaderMap::new(),
+            body: Body::default(),
+            timeout: Duration::from_secs(30),
+            max_bytes: 256 << 20,
+            secrets: Vec::new(),
+        }
+    }
+
+    /// Sets `header` to `format` with `{value}` filled in, on hops to this URL's host and no other.
+    pub fn with_secret(
+        mut self,
+        header: HeaderName,
+        format: &str,
+        secret: &Secret,
+    ) -> Result<Self, NetError> {
+        self.secrets.push((self.url.host().to_owned(), Signature::new(header, format, secret)?));
+        Ok(self)
+    }
+
+    pub(super) fn follow(&mut self, status: StatusCode, url: HttpsUrl) {
+        self.url = url;
+        let moved = matches!(status, StatusCode::MOVED_PERMANENTLY | StatusCode::FOUND);
+        if status == StatusCode::SEE_OTHER || (moved && self.method == Method::POST) {
+            self.method = Method::GET;
+            self.body = Body::default();
+            self.headers.remove(CONTENT_TYPE);
+        }
+    }
+
+    pub(super) fn to_wire(&self, signatures: &[Signature]) -> Result<http::Request<WireBody>, NetError> {
+        let mut wire = http::Request::new(self.body.to_wire());
+        *wire.method_mut() = self.method.clone();
+        let uri = self.url.as_url().as_str().parse();
+        *wire.uri_mut() =
+            uri.map_err(|_| NetError::InvalidUrl("holds a character that must be percent-encoded"))?;
+
+        let headers = wire.headers_mut();
+        headers.clone_from(&self.headers);
+        let agent = HeaderValue::from_static(concat!("Alcove/", env!("CARGO_PKG_VERSION")));
+        headers.entry(USER_AGENT).or_insert(agent);
+        headers.entry(ACCEPT).or_insert(HeaderValue::from_static("*/*"));
+        // A slice of a compressed body could not be decoded.
+        let encodings = if headers.contains_key(RANGE) { "identity" } else { "gzip, deflate" };
+        headers.insert(ACCEPT_ENCODING, HeaderValue::from_static(encodings));
+        let length = self.body.length();
+        if length > 0 || matches!(self.method, Method::POST | Method::PUT | Method::PATCH) {
+            headers.insert(CONTENT_LENGTH, length.into());
+        }
+        for signature in signatures {
+            headers.insert(&signature.header, signature.value.clone());
+        }
+        Ok(wire)
+    }
+}
