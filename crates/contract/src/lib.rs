@@ -1,5 +1,6 @@
 //! The .cindy format as data: ids, paths, manifests and permissions.
 
+mod audit;
 mod fault;
 mod limitation;
 pub mod limits;
@@ -13,6 +14,7 @@ pub mod text;
 mod translation;
 mod words;
 
+pub use audit::AuditEvent;
 pub use fault::{Fault, ManifestError};
 pub use limitation::{Limitation, LimitationKind, limitations};
 pub use locale::Locale;
