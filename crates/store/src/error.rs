@@ -1,0 +1,74 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+use alcove_contract::PluginId;
+
+use crate::PackageError;
+
+/// Why the state root could not do what was asked.
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("There is no home folder to keep Alcove's data in. Set HOME or ALCOVE_HOME.")]
+    NoHome,
+    #[error("Another Alcove is using {0}. Stop it with `alcove quit`, or set ALCOVE_HOME to another folder.")]
+    Locked(PathBuf),
+    #[error("{0} was not created for unattended use. Drop --unattended, or set ALCOVE_HOME to a new folder.")]
+    NotUnattended(PathBuf),
+    #[error("{0:?} is not a profile name. Use up to 64 lower-case letters, digits and dashes.")]
+    BadProfileName(String),
+    #[error("Could not {action} {path}: {source}.")]
+    Io { action: &'static str, path: PathBuf, source: io::Error },
+    #[error("{path} is damaged ({reason}). Restore it from a backup, or delete it to start afresh.")]
+    Damaged { path: PathBuf, reason: String },
+    #[error("{path} was written by a newer Alcove (format {found}). Upgrade Alcove to use it.")]
+    NewerFormat { path: PathBuf, found: u64 },
+    #[error("{0} is not installed.")]
+    NotInstalled(PluginId),
+    #[error("{0} was installed, updated or removed in the meantime. Try again.")]
+    Conflict(PluginId),
+    #[error("The copy of the skill {skill:?} failed its check ({reason}). Check the disk and try again.")]
+    BadSnapshot { skill: String, reason: String },
+    #[error(
+        "The data is not media that can be stored: png, jpg, webp, gif, mp4, webm, mov, mp3, wav, m4a, ogg or glb."
+    )]
+    NotMedia,
+    #[error(
+        "The plugin has deposited {used} of its {limit} bytes, so this does not fit. Release some media first."
+    )]
+    MediaQuota { used: u64, limit: u64 },
+    #[error(transparent)]
+    Package(#[from] PackageError),
+}
+
+impl StoreError {
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::NoHome => "NO_HOME",
+            Self::Locked(_) => "STATE_LOCKED",
+            Self::NotUnattended(_) => "NOT_UNATTENDED",
+            Self::BadProfileName(_) => "PROFILE_NAME_INVALID",
+            Self::Io { .. } => "STATE_IO",
+            Self::Damaged { .. } => "STATE_DAMAGED",
+            Self::NewerFormat { .. } => "STATE_TOO_NEW",
+            Self::NotInstalled(_) => "GHOST_NOT_FOUND",
+            Self::Conflict(_) => "INSTALL_CONFLICT",
+            Self::BadSnapshot { .. } => "SKILL_SNAPSHOT_INVALID",
+            Self::NotMedia => "MEDIA_UNSUPPORTED",
+            Self::MediaQuota { .. } => "MEDIA_QUOTA_EXCEEDED",
+            Self::Package(error) => error.code(),
+        }
+    }
+}
+
+pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+/// Adds the action and the path to an I/O error.
+pub(crate) trait Context<T> {
+    fn context(self, action: &'static str, path: &Path) -> Result<T>;
+}
+
+impl<T> Context<T> for io::Result<T> {
+    fn context(self, action: &'static str, path: &Path) -> Result<T> {
+        self.map_err(|source| StoreError::Io { action, path: path.to_owned(), source })
+    }
+}
