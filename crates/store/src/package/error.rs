@@ -62,7 +62,7 @@ pub enum PackageError {
     #[error(transparent)]
     Manifest(#[from] ManifestError),
     #[error(
-        "This plugin is built on Cindy's iOS simulator, which has been retired, so it cannot run. Do without it."
+        "This plugin is built on Cindy's iOS simulator, which has been retired, so it cannot run. Look for a version that does not need it."
     )]
     Retired,
     #[error(

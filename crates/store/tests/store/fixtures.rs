@@ -11,11 +11,13 @@ use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
 
 pub type Files = Vec<(String, Vec<u8>)>;
+pub type Extra<'a> = &'a [(&'a str, &'a str)];
+pub type Change = fn(&Path);
 
 pub const SKILL: &str = "---\nname: notes\ndescription: Takes notes\n---\nBody\n";
 
 /// A minimal plugin, with `fields` added to its manifest and `extra` files beside it.
-pub fn plugin(fields: Value, extra: &[(&str, &str)]) -> Files {
+pub fn plugin(fields: Value, extra: Extra) -> Files {
     let mut manifest = json!({
         "schemaVersion": 3, "minCindyVersion": "0.1.0", "id": "demo", "name": "Demo", "version": "1.0.0", "entry": "main.js",
     });

@@ -1,14 +1,11 @@
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::Path;
 use std::time::SystemTime;
 
 use alcove_store::{VerifiedPackage, check_source, pack};
 use serde_json::json;
 
 use crate::fixtures::*;
-
-type Change = fn(&Path);
 
 fn documented() -> Files {
     plugin(with_manual(), &[("docs/MANUAL.md", "# Guide"), ("lib/a.js", "a")])

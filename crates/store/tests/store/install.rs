@@ -219,7 +219,7 @@ fn execute_bits_survive_and_dangerous_bits_do_not() {
 
 #[test]
 fn content_is_served_only_as_installed() {
-    let changes: [(fn(&Path), bool); 6] = [
+    let changes: [(Change, bool); 6] = [
         (|at| put(&at.join("lib/a.js"), "b"), false),
         (|at| put(&at.join("lib/a.js"), "a and more"), false),
         (|at| fs::remove_file(at.join("lib/a.js")).unwrap(), false),

@@ -15,7 +15,7 @@ fn check(bytes: Vec<u8>, code: &str, mention: &str) -> PackageError {
     error
 }
 
-fn plain(extra: &[(&str, &str)]) -> Files {
+fn plain(extra: Extra) -> Files {
     plugin(json!({}), extra)
 }
 
@@ -219,7 +219,7 @@ fn limits_are_inclusive_and_depend_on_node() {
 fn checks_what_the_manifest_declares() {
     let (huge, icon, locale) =
         ("x".repeat((512 << 10) + 1), json!({"icon": "i.png"}), json!({"locales": {"en": "en.json"}}));
-    let cases: &[(Value, &[(&str, &str)], &str, &str)] = &[
+    let cases: &[(Value, Extra, &str, &str)] = &[
         (json!({"schemaVersion": 99}), &[], "GHOST_HOST_UNSUPPORTED", "newer version"),
         (json!({"id": "ios-simulator"}), &[], "GHOST_HOST_UNSUPPORTED", "retired"),
         (json!({"entry": "other.js"}), &[], "DECLARED_FILE_MISSING", "other.js"),
