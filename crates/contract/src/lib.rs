@@ -1,6 +1,7 @@
 //! The .cindy format as data: ids, paths, manifests and permissions.
 
 mod audit;
+pub mod bridge;
 mod fault;
 mod limitation;
 pub mod limits;

@@ -9,7 +9,7 @@ pub fn printable(text: &str) -> String {
 /// [`printable`] on one line, for text set inside a sentence of ours, where a line break could
 /// pass for the start of another sentence.
 pub fn one_line(text: &str) -> String {
-    printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
+    printable(text).replace('\n', " ")
 }
 
 // The joiners U+200C and U+200D are absent on purpose: emoji and several scripts need them.
