@@ -29,6 +29,8 @@ export default defineConfig(
   {
     files: ["examples/**/*.js", "tests/fixtures/**/*.js", "crates/*/scripts/*.js"],
     languageOptions: { sourceType: "script", globals: { ...globals.browser, cindy: "readonly" } },
+    // An example is copied out of this repository, so it may declare its globals itself.
+    rules: { "no-redeclare": ["error", { builtinGlobals: false }] },
   },
   {
     files: ["**/*.mjs"],

@@ -1,4 +1,10 @@
 import { mount } from "svelte";
 import App from "./App.svelte";
+import { attempt } from "./lib/state/notices.svelte";
+import { connect } from "./lib/state/sync";
+import "./styles/theme.css";
+import "./styles/base.css";
+import "./styles/controls.css";
 
 mount(App, { target: document.body });
+void attempt(connect);

@@ -1,0 +1,16 @@
+<script lang="ts">
+  import type { PluginState } from "../lib/api/generated/PluginState";
+  import { t } from "../lib/i18n/index.svelte";
+
+  const TONES: Record<PluginState, string> = {
+    ready: "good",
+    "needs-setup": "warning",
+    disabled: "",
+    crashed: "error",
+    unreadable: "error",
+  };
+
+  let { state }: { state: PluginState } = $props();
+</script>
+
+<span class="badge {TONES[state]}">{t().plugins.states[state]}</span>

@@ -1,0 +1,42 @@
+import { expect, test } from "vitest";
+import { describe, liftableBlocks, notIn } from "./activity";
+import type { AuditEvent } from "./api/generated/AuditEvent";
+import { en } from "./i18n/en";
+
+const entry = (event: string, fields: object = {}) =>
+  ({ time: 1, event, plugin: "notes", ...fields }) as AuditEvent;
+
+test.each([
+  ["call", { tool: "add", agent: "Codex", outcome: "ok", ms: "4" }, "Codex called add", ["4 ms"]],
+  ["call", { tool: "add", outcome: "TIMEOUT" }, "An unnamed agent called add", ["failed with TIMEOUT"]],
+  ["fetch", { host: "a.test", method: "GET", secrets: "key" }, "Reached a.test", ["GET", "sent key"]],
+  ["refused", { reason: "plugin-disabled", tool: "a\u202Eb" }, "Blocked: the plugin is off", ["a\uFFFDb"]],
+  ["refused", { reason: "new-reason", host: "a.test" }, "Blocked: new-reason", ["a.test"]],
+  ["rollback", { version: "2" }, "rollback", ["version: 2"]],
+])("describes %s %o", (event, fields, sentence, details) => {
+  expect(describe(entry(event, fields), en.events)).toMatchObject({ sentence, details });
+});
+
+test.each([
+  [["refused"], 1],
+  [["refused", "grant"], 0],
+  [["refused", "grant", "revoke"], 1],
+  [["refused", "revoke", "grant"], 0],
+  [["grant", "refused"], 1],
+])("after %j, %i block can be allowed", (events, count) => {
+  expect(liftableBlocks(events.map((event) => entry(event, { permission: "fs" }))).size).toBe(count);
+});
+
+test("only a grant of that permission to that plugin lifts a block", () => {
+  const block = entry("refused", { permission: "fs" });
+  const others = [
+    entry("refused", { reason: "traversal" }),
+    entry("grant", { permission: "pick" }),
+    entry("grant", { permission: "fs", plugin: "other" }),
+  ];
+  expect([...liftableBlocks([block, ...others])]).toEqual([block]);
+});
+
+test("an event that was both read and heard shows once", () => {
+  expect(notIn([entry("enable")], [entry("enable"), entry("disable")])).toEqual([entry("disable")]);
+});

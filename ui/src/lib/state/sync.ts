@@ -1,0 +1,68 @@
+// Keeps the window in step with the host.
+
+import type { Event } from "../api/generated/Event";
+import type { Preferences } from "../api/generated/Preferences";
+import { onDragging, onEvent, onEventsMissed, onFilesWaiting, takeFiles, windowRequest } from "../api/host";
+import { setLocale, systemLocale, t } from "../i18n/index.svelte";
+import { pageKey } from "../placement";
+import { installFiles } from "./actions";
+import { host } from "./host.svelte";
+import { layers } from "./layers.svelte";
+import { navigation } from "./navigation.svelte";
+import { attempt, notices } from "./notices.svelte";
+import { pages } from "./pages.svelte";
+import { tellWatchers } from "./watch.svelte";
+
+export async function connect() {
+  await Promise.all([
+    onEvent(handle),
+    onEventsMissed(reloadEverything),
+    onFilesWaiting(() => installFiles(takeFiles)),
+    onDragging((dragging) => (layers.dragging = dragging)),
+  ]);
+  await host.loadWindow();
+  if (host.window) await setPreferences(host.window.preferences);
+  await installFiles(takeFiles);
+}
+
+export async function setPreferences(preferences: Preferences) {
+  const locale = preferences.language ?? systemLocale();
+  setLocale(locale);
+  await attempt(() => windowRequest("setPreferences", { preferences, locale }));
+  // The host gives plugins' names and descriptions in that language.
+  await reloadEverything();
+}
+
+async function reloadEverything() {
+  tellWatchers({ kind: "stale" });
+  await Promise.all([host.loadWindow(), host.loadAgents(), reloadPlugins()]);
+}
+
+async function reloadPlugins() {
+  await host.loadPlugins();
+  navigation.leaveWhatIsGone();
+  // The host closed the pages of whatever was updated, and opens them again with the next list.
+  await pages.send();
+}
+
+function handle(event: Event) {
+  tellWatchers(event);
+  switch (event.kind) {
+    case "plugin-changed":
+      return reloadPlugins();
+    case "agents-changed":
+      return host.loadAgents();
+    case "prompts-changed":
+      return host.loadWindow();
+    case "credential-saved":
+      return notices.toast(t().credentials.savedToast(event.label, event.plugin.name));
+    case "keychain-needed":
+      return host.loadKeychain().then(() => notices.show({ kind: "keychain", plugin: event.plugin }));
+    case "image-blocked":
+      return pages.blockImages(event.id, event.host);
+    case "page-failed":
+      return pages.fail(pageKey(event), event.message);
+    case "preview":
+      return notices.show(event);
+  }
+}

@@ -1,0 +1,29 @@
+import { expect, test } from "vitest";
+import { fileName, fill, matches } from "./text";
+
+test.each([
+  ["Connect to {host}.", { host: "a.test" }, "Connect to a.test."],
+  ["“{label}” goes to {hosts}", { label: "{hosts}", hosts: "a.test" }, "“{hosts}” goes to a.test"],
+  ["{label}", { label: "$& $1" }, "$& $1"],
+  ["{missing}", {}, "{missing}"],
+])("fills %s with %o", (sentence, facts, filled) => {
+  expect(fill(sentence, facts)).toBe(filled);
+});
+
+test.each([
+  ["/home/a/笔记.cindy", "笔记.cindy"],
+  ["/home/a/folder/", "folder"],
+  ["C:\\plugins\\a.cindy", "a.cindy"],
+  ["/tmp/a\u202Ecod\n.cindy", "a\uFFFDcod\uFFFD.cindy"],
+])("names %j", (path, name) => {
+  expect(fileName(path)).toBe(name);
+});
+
+test.each([
+  ["", true],
+  [" SEARCH  web", true],
+  ["web mail", false],
+  ["null", false],
+])("filters by %j", (query, found) => {
+  expect(matches(query, "Web", null, "Searches pages")).toBe(found);
+});

@@ -1,0 +1,7 @@
+<script lang="ts">
+  import ActivityList from "../components/ActivityList.svelte";
+  import Screen from "../components/Screen.svelte";
+  import { t } from "../lib/i18n/index.svelte";
+</script>
+
+<Screen title={t().nav.activity} lead={t().activity.lead}><ActivityList /></Screen>
