@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::CredentialError;
+
 /// `R` is the policy's own refusal, passed through untouched.
 #[derive(Debug, thiserror::Error)]
 pub enum Error<R> {
@@ -9,6 +11,8 @@ pub enum Error<R> {
     Refused(R),
     #[error(transparent)]
     Net(#[from] NetError),
+    #[error(transparent)]
+    Credential(#[from] CredentialError),
 }
 
 /// What the address guard objected to.

@@ -2,6 +2,7 @@
 //!
 //! This crate touches no plugin file and knows no grant: on every hop it asks a [`Policy`].
 
+mod credentials;
 mod error;
 mod exchange;
 mod fetch;
@@ -10,6 +11,11 @@ mod net;
 mod policy;
 mod secret;
 
+pub use credentials::{
+    Account, AccountStatus, AddConnectionError, ConnectError, ConnectFailure, ConnectOptions, ConnectionInfo,
+    ConnectionsRow, CredentialError, CredentialIndex, Credentials, NewConnection, OauthRow,
+    PluginCredentials, SaveIndex, SecretRow, SettingsError, Signing, StoreError,
+};
 pub use error::{Blocked, Error, NetError};
 pub use exchange::{Body, Request, Response};
 pub use fetch::{

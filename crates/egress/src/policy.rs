@@ -7,7 +7,7 @@ pub enum Reach {
     /// private range needs [`Policy::allow_private`], and a fake IP passes.
     Named,
     /// Covered only by "any public host": public addresses alone, pinned even through a proxy, and
-    /// never with a plugin's credentials.
+    /// with no secret or connection token injected.
     Unnamed,
 }
 
@@ -33,7 +33,7 @@ pub struct Hop<'a> {
 /// Hosts are in lower-case ASCII, IPv6 literals in brackets. The request's timer stands still during the
 /// two asynchronous questions, so they may prompt.
 pub trait Policy: Sync {
-    type Refusal: Send;
+    type Refusal: Send + 'static;
 
     /// May this host be reached, and as what? Asked before any lookup.
     fn reach(&self, host: &str) -> impl Future<Output = Result<Reach, Self::Refusal>> + Send;

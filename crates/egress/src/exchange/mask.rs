@@ -42,11 +42,16 @@ impl Mask {
         self.matches(text).next().is_some()
     }
 
+    pub(crate) fn apply(&self, text: &[u8]) -> Vec<u8> {
+        let mut masked = text.to_vec();
+        self.matches(text).for_each(|(start, end)| masked[start..end].fill(b'*'));
+        masked
+    }
+
     pub(super) fn apply_to_headers(&self, headers: &mut HeaderMap) {
         for value in headers.values_mut().filter(|value| self.finds(value.as_bytes())) {
-            let mut masked = value.as_bytes().to_vec();
-            self.matches(value.as_bytes()).for_each(|(start, end)| masked[start..end].fill(b'*'));
-            *value = HeaderValue::from_bytes(&masked).expect("asterisks are valid in a header");
+            *value = HeaderValue::from_bytes(&self.apply(value.as_bytes()))
+                .expect("asterisks are valid in a header");
         }
     }
 

@@ -21,7 +21,7 @@ pub use request::Request;
 pub use response::Response;
 
 use crate::net::{Timer, VettedTarget};
-use crate::{Credential, Egress, Error, NetError, Policy, Reach, Secret};
+use crate::{BoxFuture, Credential, Egress, Error, NetError, Policy, Reach, Secret};
 
 const MAX_REDIRECTS: usize = 3;
 const HTTPS_PORT: u16 = 443;
@@ -32,15 +32,26 @@ pub(crate) struct Signature {
     pub header: HeaderName,
     value: HeaderValue,
     secret: Secret,
-    pub credential: Option<Credential>,
+    /// What the token was got with. It is not sent, but the server knows it and could echo it.
+    source: Option<Secret>,
+    credential: Option<Credential>,
     /// For a token that can be replaced: set when a server turns it down.
-    pub rejected: Option<Arc<AtomicBool>>,
+    rejected: Option<Arc<AtomicBool>>,
 }
 
 impl Signature {
     pub(crate) fn new(header: HeaderName, format: &str, secret: &Secret) -> Result<Self, NetError> {
         let value = secret.header_value(format)?;
-        Ok(Self { header, value, secret: secret.clone(), credential: None, rejected: None })
+        Ok(Self { header, value, secret: secret.clone(), source: None, credential: None, rejected: None })
+    }
+
+    pub(crate) fn used_as(self, credential: Credential) -> Self {
+        Self { credential: Some(credential), ..self }
+    }
+
+    /// With no `source` to get a new token by, a 401 is simply the reply.
+    pub(crate) fn renewable(self, source: Option<Secret>, rejected: Arc<AtomicBool>) -> Self {
+        Self { rejected: source.is_some().then_some(rejected), source, ..self }
     }
 }
 
@@ -85,7 +96,10 @@ impl Egress {
             };
             signatures
                 .extend(hop.secrets.iter().filter(|(home, _)| home == host).map(|(_, own)| own.clone()));
-            signatures.iter().for_each(|signature| mask.add_header(&signature.secret, &signature.value));
+            for signature in &signatures {
+                mask.add_header(&signature.secret, &signature.value);
+                signature.source.iter().for_each(|source| mask.add(source));
+            }
             let (reply, lease) = timer.limit(self.send_hop(&hop, &target, &signatures, policy)).await??;
 
             let status = reply.status();
@@ -141,26 +155,24 @@ impl Egress {
 
     /// Readies a request that hands `credential` to a token service, and follows no redirect. The future
     /// that sends it borrows nothing, so it can run to its end even if the caller gives up.
+    /// The reply is not masked, since a token may begin with the key that it was traded for.
     pub(crate) async fn prepare_token_request<P: Policy>(
         &self,
         request: Request,
         credential: Credential,
-        mask: Mask,
         policy: &P,
-    ) -> Result<impl Future<Output = Result<Response, NetError>> + Send + use<P>, Error<P::Refusal>> {
+    ) -> Result<BoxFuture<'static, Result<Response, NetError>>, Error<P::Refusal>> {
         let mut timer = Timer::start(request.timeout);
         let target = self.vet(request.url.parsed_host(), HTTPS_PORT, policy, &mut timer).await?;
         // A new connection: this request cannot be repeated if an idle one turns out to be dead.
         let mut connection = timer.limit(self.open(&target)).await??;
         let (wire, pool) = (request.to_wire(&[])?, self.0.pool.clone());
         target.confirm(policy, &[credential])?;
-        Ok(async move {
+        Ok(Box::pin(async move {
             let reply = timer.limit(connection.send(wire)).await?;
             let reply = reply.map_err(|error| NetError::interrupted(request.url.host(), error.error()))?;
-            // A token may begin with the key that it was traded for, so only a failure is masked.
-            let mask = if reply.status().is_success() { Mask::default() } else { mask };
-            Response::new(&request, reply, Lease(connection, pool), mask, timer)
-        })
+            Response::new(&request, reply, Lease(connection, pool), Mask::default(), timer)
+        }))
     }
 }
 

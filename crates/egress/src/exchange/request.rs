@@ -36,14 +36,13 @@ impl Request {
     }
 
     /// Sets `header` to `format` with `{value}` filled in, on hops to this URL's host and no other.
-    pub fn with_secret(
-        mut self,
-        header: HeaderName,
-        format: &str,
-        secret: &Secret,
-    ) -> Result<Self, NetError> {
-        self.secrets.push((self.url.host().to_owned(), Signature::new(header, format, secret)?));
-        Ok(self)
+    pub fn with_secret(self, header: HeaderName, format: &str, secret: &Secret) -> Result<Self, NetError> {
+        Ok(self.with_signature(Signature::new(header, format, secret)?))
+    }
+
+    pub(crate) fn with_signature(mut self, signature: Signature) -> Self {
+        self.secrets.push((self.url.host().to_owned(), signature));
+        self
     }
 
     pub(super) fn follow(&mut self, status: StatusCode, url: HttpsUrl) {

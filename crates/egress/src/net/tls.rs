@@ -69,6 +69,7 @@ fn configure(ca_file: Option<&Path>) -> Result<ClientConfig, Box<dyn std::error:
         // One odd certificate in a bundle must not cost all the others.
         roots.retain(|root| RootCertStore::empty().add(root.clone()).is_ok());
     }
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but needs no large C build")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let verifier = Verifier::new_with_extra_roots(roots, provider.clone())?;
     Ok(ClientConfig::builder_with_provider(provider)
