@@ -73,7 +73,7 @@
     {/if}
   {/snippet}
   {#snippet buttons()}
-    <p class="grow muted small clamped">{askedBy}</p>
+    <p class="grow muted small one-line">{askedBy}</p>
     <button class="button" onclick={() => answer("cancel")}>{t().common.cancel}</button>
     <GuardedButton
       disabled={review.reservedId && !acknowledged}

@@ -76,6 +76,7 @@
   {#snippet icon()}
     {#if summary}<PluginIcon name={summary.name} src={iconUrl(summary)} size={40} />{/if}
   {/snippet}
+  <p>{wording.body}</p>
   {#if wording.subjects}
     <ul class="card">
       {#each wording.subjects as subject, index (index)}
@@ -83,7 +84,6 @@
       {/each}
     </ul>
   {/if}
-  <p>{wording.body}</p>
   {#snippet buttons()}
     {#if question.kind === "reach-host"}
       <GuardedButton class="button" style="margin-right: auto" onclick={() => answer("anyHost")}>

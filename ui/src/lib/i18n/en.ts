@@ -96,7 +96,7 @@ export const en = {
     id: "Id",
     installedAt: "Installed",
     digest: "SHA-256",
-    permissionsHint: "Whatever is switched off is blocked at once, and shows in Activity when it is tried.",
+    permissionsHint: "Whatever you switch off is blocked at once. Attempts show in Activity.",
     uninstall: "Uninstall",
     uninstallTitle: (name: string) => `Uninstall ${name}?`,
     uninstallLoses: "Its saved secrets, sign-ins, settings and data will be deleted. This cannot be undone.",
