@@ -25,7 +25,7 @@ impl Secret {
 
     pub(crate) fn header_value(&self, format: &str) -> Result<HeaderValue, NetError> {
         let text = format.replacen("{value}", self.expose(), 1);
-        let mut value = HeaderValue::try_from(text).map_err(|_| NetError::UnsendableSecret)?;
+        let mut value = HeaderValue::from_bytes(text.as_bytes()).map_err(|_| NetError::UnsendableSecret)?;
         value.set_sensitive(true);
         Ok(value)
     }

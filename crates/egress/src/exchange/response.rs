@@ -94,7 +94,9 @@ impl Response {
                     self.mask.push(decoded)
                 }
                 None => {
-                    self.lease.take().map(Lease::release);
+                    if let Some(lease) = self.lease.take() {
+                        lease.release();
+                    }
                     self.mask.finish()
                 }
             };

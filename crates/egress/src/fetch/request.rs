@@ -134,7 +134,7 @@ fn check_headers(given: BTreeMap<String, String>) -> Result<HeaderMap, InvalidFe
         let name = HeaderName::try_from(&name).ok().filter(|_| is_name(&name, b"-"));
         let name =
             name.ok_or_else(|| InvalidFetch("a header name must be 1 to 64 letters, digits or -".into()))?;
-        let value = HeaderValue::try_from(value.trim()).ok().filter(|_| is_line(&value, 2048));
+        let value = HeaderValue::from_bytes(value.trim().as_bytes()).ok().filter(|_| is_line(&value, 2048));
         let value = value.ok_or_else(|| {
             InvalidFetch(format!("header {name} must be one line of text of up to 2,048 characters"))
         })?;

@@ -1,0 +1,11 @@
+mod connections;
+mod exchange;
+mod fetch_rules;
+mod guard;
+mod masking;
+mod measurements;
+mod oauth;
+mod proxy;
+mod secrets;
+mod support;
+mod vault;
