@@ -1,0 +1,134 @@
+//! The control protocol: one JSON value on each line, in both directions.
+
+use std::{collections::VecDeque, io, mem};
+
+use alcove_api::{Event, Failure, Hello, Request, code};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
+    net::{
+        UnixStream,
+        unix::{OwnedReadHalf, OwnedWriteHalf},
+    },
+};
+
+/// Newline included. Leaves room around the largest tool result, which is 64 MiB.
+pub(crate) const LINE_BYTES: usize = 80 << 20;
+
+/// The client chooses the id, and every reply to a message repeats it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Frame<T> {
+    pub id: u64,
+    pub body: T,
+}
+
+// Externally tagged, like `Request`: any other form makes serde buffer the content, which `RawValue` forbids.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Ask {
+    /// First, and only once.
+    Hello(Hello),
+    Request(Request),
+    /// Answered once the subscription is in place, and then with notices.
+    Watch,
+    /// Withdraws the request with this id, which then gets no reply.
+    Cancel,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Reply {
+    Done(Box<RawValue>),
+    Failed(Failure),
+    Notice(Notice),
+}
+
+impl From<Result<Box<RawValue>, Failure>> for Reply {
+    fn from(result: Result<Box<RawValue>, Failure>) -> Self {
+        result.map_or_else(Self::Failed, Self::Done)
+    }
+}
+
+/// What a watcher is told.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Notice {
+    Event(Event),
+    /// The watcher read too slowly, and this many events were dropped.
+    Missed(u64),
+}
+
+pub(crate) fn encode(id: u64, body: impl Serialize) -> Result<Vec<u8>, Failure> {
+    let mut line = serde_json::to_vec(&Frame { id, body })
+        .map_err(|cause| Failure::new(code::INVALID_REQUEST, format!("This cannot be sent: {cause}.")))?;
+    if line.len() >= LINE_BYTES {
+        let limit = LINE_BYTES >> 20;
+        return Err(Failure::new(
+            code::INVALID_REQUEST,
+            format!("The message is over {limit} MiB. Pass large data as a file, or in parts."),
+        ));
+    }
+    // Raw JSON keeps its layout. A line break in it can only be white space, since strings escape theirs.
+    if line.contains(&b'\n') {
+        line.iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b' ');
+    }
+    line.push(b'\n');
+    Ok(line)
+}
+
+pub(crate) fn split(stream: UnixStream) -> (Inbox, Outbox) {
+    let (input, output) = stream.into_split();
+    (
+        Inbox { input: BufReader::with_capacity(64 << 10, input), line: Vec::new() },
+        Outbox { output, lines: VecDeque::new(), sent: 0 },
+    )
+}
+
+pub(crate) struct Inbox {
+    input: BufReader<OwnedReadHalf>,
+    line: Vec<u8>,
+}
+
+impl Inbox {
+    /// Fails once the peer has gone or has sent too long a line. Safe to cancel.
+    pub async fn next(&mut self) -> io::Result<Vec<u8>> {
+        let room = LINE_BYTES - self.line.len();
+        (&mut self.input).take(room as u64).read_until(b'\n', &mut self.line).await?;
+        match self.line.last() {
+            Some(b'\n') => Ok(mem::take(&mut self.line)),
+            _ if self.line.len() == LINE_BYTES => Err(io::ErrorKind::FileTooLarge.into()),
+            _ => Err(io::ErrorKind::UnexpectedEof.into()),
+        }
+    }
+}
+
+/// Lines that wait to be written, so that a slow reader holds up nothing else.
+pub(crate) struct Outbox {
+    output: OwnedWriteHalf,
+    lines: VecDeque<Vec<u8>>,
+    /// How much of the first line is out.
+    sent: usize,
+}
+
+impl Outbox {
+    pub fn push(&mut self, line: Vec<u8>) {
+        self.lines.push_back(line);
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// Safe to cancel: the next call carries on from the same byte.
+    pub async fn flush(&mut self) -> io::Result<()> {
+        while let Some(line) = self.lines.front() {
+            self.sent += self.output.write(&line[self.sent..]).await?;
+            if self.sent == line.len() {
+                self.lines.pop_front();
+                self.sent = 0;
+            }
+        }
+        Ok(())
+    }
+}
