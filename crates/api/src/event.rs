@@ -9,19 +9,38 @@ use crate::{PluginName, Surface};
 #[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub enum Event {
     /// Something in a plugin's summary or detail changed, or it came or went.
-    PluginChanged { id: PluginId },
+    PluginChanged {
+        id: PluginId,
+    },
     AgentsChanged,
     /// `WindowState::prompts` changed.
     PromptsChanged,
-    Audit { entry: AuditEvent },
+    Audit {
+        entry: AuditEvent,
+    },
     /// A plugin's own page stored a secret, or a sign-in ended well.
-    CredentialSaved { plugin: PluginName, label: String },
+    CredentialSaved {
+        plugin: PluginName,
+        label: String,
+    },
     /// A plugin's own page tried to store a credential, and there is nowhere to keep it. See `Request::Keychain`.
-    KeychainNeeded { plugin: PluginName },
+    KeychainNeeded {
+        plugin: PluginName,
+    },
     /// A page asked for an image from a host that the user has not allowed: `images:<host>` or `images:any`.
-    ImageBlocked { id: PluginId, host: String },
+    ImageBlocked {
+        id: PluginId,
+        host: String,
+    },
     /// A visible page died, or could not be opened.
-    PageFailed { id: PluginId, surface: Surface, message: String },
+    PageFailed {
+        id: PluginId,
+        surface: Surface,
+        message: String,
+    },
     /// A page asked to show one of its media files, which is at `alcove-media://localhost/<id>/<file>`.
-    Preview { plugin: PluginName, file: String },
+    Preview {
+        plugin: PluginName,
+        file: String,
+    },
 }

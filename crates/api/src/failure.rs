@@ -56,7 +56,6 @@ pub mod code {
     /// The request needs the user's answer, and this host has no window to ask in.
     pub const NOBODY_TO_ASK: &str = "NOBODY_TO_ASK";
     pub const ID_RESERVED: &str = "GHOST_ID_RESERVED";
-    pub const RETIRED: &str = "PLUGIN_RETIRED";
     pub const COMMAND_TAKEN: &str = "COMMAND_TAKEN";
     /// The package is no longer the one that the user reviewed.
     pub const PACKAGE_CHANGED: &str = "PACKAGE_CHANGED";
@@ -64,7 +63,7 @@ pub mod code {
     pub const PRECONDITION_FAILED: &str = "PRECONDITION_FAILED";
     pub const KEYCHAIN_UNAVAILABLE: &str = "KEYCHAIN_UNAVAILABLE";
     pub const WRONG_PASSPHRASE: &str = "WRONG_PASSPHRASE";
-    pub const SANDBOX_UNAVAILABLE: &str = "SANDBOX_UNAVAILABLE";
+    pub const SIGN_IN_FAILED: &str = "SIGN_IN_FAILED";
     pub const HOST_UNREACHABLE: &str = "HOST_UNREACHABLE";
     pub const BUSY: &str = "BUSY";
     pub const INVALID_REQUEST: &str = "INVALID_REQUEST";

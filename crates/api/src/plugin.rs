@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::Assessment;
+use crate::{Assessment, Trust};
 
 /// A row of the plugin list. Its text is in the host's language and safe to print.
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -60,6 +60,7 @@ pub struct PluginDetail {
     #[serde(flatten)]
     pub summary: PluginSummary,
     pub author: Option<String>,
+    pub trust: Trust,
     pub sha256: String,
     #[ts(type = "number")]
     pub installed_at: u64,

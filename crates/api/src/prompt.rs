@@ -26,7 +26,9 @@ pub enum Asker {
     Window,
     Terminal,
     /// An agent with no token has no name.
-    Agent { name: Option<String> },
+    Agent {
+        name: Option<String>,
+    },
     /// The plugin itself, outside any call.
     Plugin,
 }
@@ -36,20 +38,41 @@ pub enum Asker {
 #[serde(tag = "kind", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub enum Question {
     /// Confirmed with `Answer::Install`.
-    Install { review: Box<Review> },
+    Install {
+        review: Box<Review>,
+    },
     Enable,
-    Grant { permission: Permission },
-    AddAgent { name: String, mode: AgentMode },
+    Grant {
+        permission: Permission,
+    },
+    AddAgent {
+        name: String,
+        mode: AgentMode,
+    },
     /// During a call the plugin wants a host that it did not declare. `Answer::AnyHost` allows all such.
-    ReachHost { host: String },
+    ReachHost {
+        host: String,
+    },
     /// A declared host turns out to be on a private network.
-    PrivateAddress { host: String },
-    AddConnection { label: String, host: String },
+    PrivateAddress {
+        host: String,
+    },
+    AddConnection {
+        label: String,
+        host: String,
+    },
     /// An agent wants to hand the plugin something from outside its working directory.
-    HandOver { what: HandOver, paths: Vec<String> },
+    HandOver {
+        what: HandOver,
+        paths: Vec<String>,
+    },
     /// A call waits for setup. The host withdraws this prompt once the plugin is ready.
-    Setup { intro: Option<String> },
-    OpenLink { url: String },
+    Setup {
+        intro: Option<String>,
+    },
+    OpenLink {
+        url: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, TS)]

@@ -37,48 +37,92 @@ pub enum Request {
     /// Replies, then stops the host.
     Quit,
     /// Shows the window, and an install dialog for each absolute path.
-    OpenWindow { files: Vec<PathBuf> },
+    OpenWindow {
+        files: Vec<PathBuf>,
+    },
 
     /// `Vec<PluginSummary>`, sorted by id.
     List,
     /// `PluginDetail`.
-    Info { id: PluginId },
+    Info {
+        id: PluginId,
+    },
     /// `Review` of the package or folder at an absolute path, against what is installed.
-    Review { path: PathBuf },
+    Review {
+        path: PathBuf,
+    },
     /// `Installed`. Waits for the user.
     Install(InstallRequest),
-    Enable { id: PluginId },
-    Disable { id: PluginId },
-    Uninstall { id: PluginId },
+    Enable {
+        id: PluginId,
+    },
+    Disable {
+        id: PluginId,
+    },
+    Uninstall {
+        id: PluginId,
+    },
     /// Restarts the plugin's pages and resets its crash fuse.
-    Reload { id: PluginId },
-    Grant { id: PluginId, key: String },
-    Revoke { id: PluginId, key: String },
+    Reload {
+        id: PluginId,
+    },
+    Grant {
+        id: PluginId,
+        key: String,
+    },
+    Revoke {
+        id: PluginId,
+        key: String,
+    },
 
-    SetSecret { id: PluginId, key: String, value: String },
-    RemoveSecret { id: PluginId, key: String },
+    SetSecret {
+        id: PluginId,
+        key: String,
+        value: String,
+    },
+    RemoveSecret {
+        id: PluginId,
+        key: String,
+    },
     /// `KeychainState`. With `retry`, a keychain that was locked or denied is asked again.
-    Keychain { retry: bool },
+    Keychain {
+        retry: bool,
+    },
     /// `KeychainState`. Creates the passphrase vault where there is no keychain, or unlocks it.
-    OpenVault { passphrase: String },
+    OpenVault {
+        passphrase: String,
+    },
 
     /// `Vec<AgentPlugin>`: what `ghost_list` shows.
     Catalog,
     /// `AgentPlugin`. Ids from agents are plain text: one that is malformed is simply not installed.
-    Describe { id: String },
+    Describe {
+        id: String,
+    },
     /// `ManualPage`.
-    Manual { id: String, path: Option<String> },
+    Manual {
+        id: String,
+        path: Option<String>,
+    },
     /// `CallSuccess`.
     Call(ToolCall),
 
     /// `Vec<AuditEvent>`: the latest `limit`, oldest first.
-    Log { plugin: Option<PluginId>, limit: usize },
+    Log {
+        plugin: Option<PluginId>,
+        limit: usize,
+    },
 
     /// `Vec<Agent>`.
     Agents,
     /// `AgentRegistration`. Naming an agent again replaces its token.
-    AddAgent { name: String, mode: AgentMode },
-    RemoveAgent { name: String },
+    AddAgent {
+        name: String,
+        mode: AgentMode,
+    },
+    RemoveAgent {
+        name: String,
+    },
 }
 
 /// What only the host's own window may ask.
@@ -87,17 +131,39 @@ pub enum Request {
 pub enum WindowRequest {
     /// `WindowState`.
     State,
-    Answer { prompt: u32, answer: Answer },
+    Answer {
+        prompt: u32,
+        answer: Answer,
+    },
     /// `Installed`. Waits for the user.
-    InstallExample { id: PluginId },
+    InstallExample {
+        id: PluginId,
+    },
     /// `locale` is the language in effect: the chosen one, or the system's.
-    SetPreferences { preferences: Preferences, locale: Locale },
-    SetAgentMode { name: String, mode: AgentMode },
+    SetPreferences {
+        preferences: Preferences,
+        locale: Locale,
+    },
+    SetAgentMode {
+        name: String,
+        mode: AgentMode,
+    },
     /// Runs the browser sign-in for an OAuth secret, and replies when it ends.
-    SignIn { id: PluginId, key: String },
-    AddConnection { id: PluginId, key: String, host: String, token: String },
+    SignIn {
+        id: PluginId,
+        key: String,
+    },
+    AddConnection {
+        id: PluginId,
+        key: String,
+        host: String,
+        token: String,
+    },
     /// Opens the help page that the manifest gives for a secret.
-    OpenHelp { id: PluginId, key: String },
+    OpenHelp {
+        id: PluginId,
+        key: String,
+    },
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]

@@ -19,11 +19,16 @@ pub enum SetupState {
 
 /// Met when any one of its items is satisfied.
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
-#[serde(tag = "mode", rename = "any_of")]
-#[ts(rename = "SetupGroup")]
 pub struct SetupGroup {
     pub id: String,
+    pub mode: GroupMode,
     pub items: Vec<SetupItem>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum GroupMode {
+    AnyOf,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]

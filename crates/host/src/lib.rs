@@ -1,1 +1,55 @@
-//! The rules: consent, lifecycle, calls and the permission gate.
+//! The rules: consent, lifecycle, calls and the permission gate. No GTK.
+//!
+//! The window, the command line and MCP all come in through [`Host::handle`], and pages through [`Page`].
+
+mod agents;
+mod audit;
+mod bridge;
+mod calls;
+mod credentials;
+mod failure;
+mod gate;
+mod host;
+mod install;
+mod keychain;
+mod manage;
+mod media;
+mod network;
+mod origin;
+mod pages;
+mod plugin;
+mod preferences;
+mod prompts;
+mod requests;
+mod sessions;
+mod summary;
+mod tickets;
+mod tools;
+
+pub use bridge::Bridge;
+pub use host::{Host, Options, Outside};
+pub use install::{inspect, pack};
+pub use origin::MAX_REQUEST_BODY;
+pub use pages::{Death, Delivery, PAGE_HANG_LIMIT, PAGE_MEMORY_LIMIT, Page, PageBody, PageId, Pages, SCHEME};
+pub use prompts::Prompter;
+pub use sessions::Session;
+
+/// For a fault that has nobody to be returned to and must not stop the host.
+fn warn(fault: impl std::fmt::Display) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stderr(), "alcove: {fault}");
+}
+
+/// Runs disk work off the threads that carry calls.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    joined(tokio::task::spawn_blocking(work)).await
+}
+
+/// Runs a change to its end even if whoever asked for it stops waiting.
+async fn uninterrupted<T: Send + 'static>(change: impl Future<Output = T> + Send + 'static) -> T {
+    joined(tokio::spawn(change)).await
+}
+
+async fn joined<T>(task: tokio::task::JoinHandle<T>) -> T {
+    task.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}

@@ -74,7 +74,7 @@ impl FileDigest {
 }
 
 /// Hashes and counts what is written to it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Hasher {
     state: sha2::Sha256,
     bytes: u64,

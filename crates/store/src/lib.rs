@@ -22,6 +22,7 @@ mod install;
 mod media;
 mod package;
 mod parallel;
+mod pinned;
 mod profile;
 mod receipt;
 mod root;
@@ -34,8 +35,12 @@ pub use digest::{FileDigest, NotSha256, Sha256, content_digest};
 pub use document::Document;
 pub use error::StoreError;
 pub use install::InstallRecord;
-pub use media::{Blob, DEPOSIT_QUOTA_BYTES, MAX_BLOB_BYTES, Media, MediaWriter, Origin, StoredBlob};
+pub use media::{
+    Blob, DEPOSIT_QUOTA_BYTES, MAX_BLOB_BYTES, Media, MediaWriter, Origin, SNIFFED_BYTES, StoredBlob,
+    is_media, is_media_type,
+};
 pub use package::{Icon, PackageError, VerifiedPackage, pack};
+pub use pinned::{NewFile, PinnedPath};
 pub use profile::Profile;
 pub use receipt::{Receipt, Receipts, Source};
 pub use root::{StateRoot, check_source};

@@ -27,7 +27,7 @@ pub const DEPOSIT_QUOTA_BYTES: u64 = 1 << 30;
 
 const BLOBS: &str = "media/blobs";
 const CLAIMS: &str = "media/claims";
-const SNIFFED_BYTES: usize = 8 << 10;
+pub const SNIFFED_BYTES: usize = 8 << 10;
 
 /// A test of the first bytes, the extension and the MIME type.
 type MediaType = (fn(&[u8]) -> bool, &'static str, &'static str);
@@ -210,7 +210,28 @@ impl Media {
     }
 }
 
+/// Whether a MIME type, without parameters, is one that the store takes.
+pub fn is_media_type(mime: &str) -> bool {
+    const ALIASES: [&str; 6] =
+        ["image/jpg", "audio/mp3", "audio/x-wav", "audio/wave", "audio/x-m4a", "model/glb"];
+    ALIASES.contains(&mime) || TYPES.iter().any(|(.., known)| *known == mime)
+}
+
+/// Whether data that begins with these bytes is media. [`SNIFFED_BYTES`] of them are enough.
+pub fn is_media(head: &[u8]) -> bool {
+    TYPES.iter().any(|(matches, ..)| matches(head))
+}
+
 impl MediaWriter {
+    /// Of what has been written so far.
+    pub fn hash(&self) -> Sha256 {
+        self.hasher.clone().finish().sha256
+    }
+
+    pub fn is_media(&self) -> bool {
+        is_media(&self.head)
+    }
+
     /// Stores what was written as the plugin's. Its type comes from the bytes alone.
     pub fn finish(self, id: &PluginId, origin: Origin, caption: &str) -> Result<StoredBlob> {
         let Self { media, file, hasher, head } = self;

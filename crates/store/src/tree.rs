@@ -57,6 +57,10 @@ impl Tree {
         Dir::open_ambient_dir(root, cap_std::ambient_authority()).map(Self)
     }
 
+    pub fn dir(&self) -> &Dir {
+        &self.0
+    }
+
     fn subtree(&self, path: &str) -> Result<Self, TreeError> {
         let (first, rest) = path.split_once('/').map_or((path, None), |(first, rest)| (first, Some(rest)));
         let mut tree = self.child(first, path)?;

@@ -1,0 +1,139 @@
+//! The messages that a logic page sends over the bridge, and their limits.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+/// In UTF-16 units. The largest that the format needs is 50 MiB of media as base64.
+pub const MAX_MESSAGE_LENGTH: usize = 72 << 20;
+pub const MAX_MESSAGE_DEPTH: usize = 100;
+/// Further messages wait in the page's own memory.
+pub const MAX_MESSAGES_IN_FLIGHT: usize = 512;
+
+/// Codes that only the host may give, so that a plugin cannot pass its failure off as the host's.
+const HOST_CODES: &[&str] = &[
+    "GHOST_NOT_FOUND",
+    "GHOST_ASLEEP",
+    "GHOST_DISABLED_IN_WORKDIR",
+    "TOOL_NOT_FOUND",
+    "GHOST_CRASHED",
+    "TIMEOUT",
+    "ATTACHMENT_INVALID",
+    "DIR_INVALID",
+    "INTERNAL",
+];
+
+/// What the host needs to route a message. Any member may be of any type, so each is left unparsed.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Message<'a> {
+    #[serde(borrow, rename = "type")]
+    type_: Option<&'a RawValue>,
+    kind: Option<&'a RawValue>,
+    call_id: Option<&'a RawValue>,
+    ok: Option<&'a RawValue>,
+    result: Option<&'a RawValue>,
+    message: Option<&'a RawValue>,
+    error_code: Option<&'a RawValue>,
+}
+
+/// How a plugin ended a tool call.
+#[derive(Debug)]
+pub enum ToolResult {
+    Success(Box<RawValue>),
+    Failure { code: Option<String>, message: Option<String> },
+}
+
+impl<'a> Message<'a> {
+    /// Anything but an object is a message with no type.
+    pub fn parse(json: &'a str) -> Self {
+        json.starts_with('{').then(|| serde_json::from_str(json).ok()).flatten().unwrap_or_default()
+    }
+
+    pub fn type_(&self) -> String {
+        read(self.type_).unwrap_or_default()
+    }
+
+    pub fn kind(&self) -> String {
+        read(self.kind).unwrap_or_default()
+    }
+
+    pub fn call_id(&self) -> String {
+        read(self.call_id).unwrap_or_default()
+    }
+
+    /// Nothing unless `ok` is a boolean.
+    pub fn tool_result(&self) -> Option<ToolResult> {
+        Some(if read(self.ok)? {
+            ToolResult::Success(self.result.unwrap_or(RawValue::NULL).to_owned())
+        } else {
+            let code = read::<String>(self.error_code).filter(|code| is_plugin_code(code));
+            ToolResult::Failure { code, message: read(self.message) }
+        })
+    }
+}
+
+fn read<'a, T: Deserialize<'a>>(member: Option<&'a RawValue>) -> Option<T> {
+    serde_json::from_str(member?.get()).ok()
+}
+
+fn is_plugin_code(code: &str) -> bool {
+    let rest = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_';
+    crate::names::spelled(code, 64, |c| c.is_ascii_uppercase(), rest) && !HOST_CODES.contains(&code)
+}
+
+/// Whether a JSON text nests more deeply than a message may.
+pub fn is_too_deep(json: &str) -> bool {
+    // Counting is many times faster than following strings, and settles nearly every message.
+    if json.bytes().filter(|byte| matches!(byte, b'[' | b'{')).count() <= MAX_MESSAGE_DEPTH {
+        return false;
+    }
+    let (mut depth, mut in_string, mut bytes) = (0usize, false, json.bytes());
+    while let Some(byte) = bytes.next() {
+        match (byte, in_string) {
+            (b'"', _) => in_string = !in_string,
+            (b'\\', true) => _ = bytes.next(),
+            (b'[' | b'{', false) if depth == MAX_MESSAGE_DEPTH => return true,
+            (b'[' | b'{', false) => depth += 1,
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn depth_counts_nesting_and_not_text() {
+        let nested = |depth| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
+        assert!(!is_too_deep(&nested(MAX_MESSAGE_DEPTH)));
+        assert!(is_too_deep(&nested(MAX_MESSAGE_DEPTH + 1)));
+        assert!(!is_too_deep(&format!("[{}0]", "[],".repeat(500))));
+        assert!(!is_too_deep(&format!(r#"["\"{}"]"#, "[".repeat(500))));
+    }
+
+    #[test]
+    fn a_plugin_cannot_give_a_host_code() {
+        let code = |code: &str| match Message::parse(&format!(r#"{{"ok":false,"errorCode":{code}}}"#))
+            .tool_result()
+        {
+            Some(ToolResult::Failure { code, .. }) => code,
+            other => panic!("{other:?}"),
+        };
+        assert_eq!(code(r#""RATE_LIMITED""#).as_deref(), Some("RATE_LIMITED"));
+        for refused in [r#""GHOST_CRASHED""#, r#""lower""#, r#""""#, "7"] {
+            assert_eq!(code(refused), None);
+        }
+    }
+
+    #[test]
+    fn a_result_needs_a_boolean_ok() {
+        for json in [r#"{"ok":"true"}"#, "{}", "[1,2,3,true]", "null"] {
+            assert!(Message::parse(json).tool_result().is_none());
+        }
+        let result = Message::parse(r#"{"ok":true}"#).tool_result();
+        assert!(matches!(result, Some(ToolResult::Success(value)) if value.get() == "null"));
+    }
+}

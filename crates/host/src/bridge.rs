@@ -1,0 +1,144 @@
+//! Routes what a logic page sends to the capability that answers it.
+
+use std::sync::Arc;
+
+use alcove_api::code;
+use alcove_contract::bridge::{self, MAX_MESSAGE_DEPTH, Message, ToolResult};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::{Delivery, Page, gate::Reason, media, network};
+
+const OK: &str = r#"{"ok":true}"#;
+pub(crate) const INVALID_PARAMS: &str = "INVALID_PARAMS";
+
+/// A logic page's way to the host.
+pub struct Bridge<'a>(&'a Arc<Page>);
+
+/// A request that is refused or fails. The page's promise still resolves, with `ok: false`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Denial {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_code: Option<&'static str>,
+    pub message: String,
+}
+
+impl Denial {
+    pub fn new(error_code: &'static str, message: impl ToString) -> Self {
+        Self { error_code: Some(error_code), message: message.to_string() }
+    }
+
+    /// For the capabilities whose failures have no code.
+    pub fn plain(message: impl ToString) -> Self {
+        Self { error_code: None, message: message.to_string() }
+    }
+}
+
+impl<'a> Bridge<'a> {
+    pub(crate) fn of_logic_page(page: &'a Arc<Page>) -> Self {
+        Self(page)
+    }
+
+    /// Takes one frame: a decimal id, a space and a JSON text. Frames are handled in the order sent.
+    pub fn receive(&self, frame: &str) {
+        let Some((Ok(id), json)) = frame.split_once(' ').map(|(id, json)| (id.parse(), json)) else { return };
+        let (page, host) = (self.0, &self.0.host);
+        let message = Message::parse(json);
+        let kind = message.type_();
+        if bridge::is_too_deep(json) {
+            let why = format!("A message to the host can nest {MAX_MESSAGE_DEPTH} levels at most.");
+            host.refuse(page.caller().plugin().as_str(), Reason::OverLimit, &why)
+                .field("limit", "depth")
+                .record();
+            if kind != "tool-result" {
+                return self.reject(id, &why);
+            }
+            let failure = ToolResult::Failure { code: None, message: Some(why) };
+            host.finish_call(page, &message.call_id(), failure);
+            return self.resolve(id, OK);
+        }
+        match kind.as_str() {
+            "tool-result" => {
+                if let Some(result) = message.tool_result() {
+                    host.finish_call(page, &message.call_id(), result);
+                }
+                self.resolve(id, OK);
+            }
+            "tool-progress" => {
+                host.extend_call(page, &message.call_id());
+                self.resolve(id, OK);
+            }
+            // These always resolve, even when they are dropped.
+            "card-update" | "event-verdict" => self.resolve(id, OK),
+            "ping" => self.resolve(id, json!({"ok": true, "id": page.caller().plugin()})),
+            "host-request" => match message.kind().as_str() {
+                "app-context" => self.resolve(id, host.app_context()),
+                "cindy-preference" => {
+                    self.deny(id, Denial::new("NOT_AVAILABLE", "No model is set up in Alcove."))
+                }
+                other => self.reject(id, &format!("There is no host-request of the kind {other:.64?}.")),
+            },
+            "fetch-request" => self.request(id, network::fetch(page.clone(), json.to_owned())),
+            "cindy-request" | "model-request" => match message.kind().as_str() {
+                "deposit_media" => self.request(id, media::deposit(page.clone(), json.to_owned())),
+                "release_media" => self.request(id, media::release(page.clone(), json.to_owned())),
+                _ => {
+                    self.deny(id, Denial::new("NO_CANDIDATE", "This version of Alcove makes no model calls."))
+                }
+            },
+            // These have no member for a plugin to probe, so they must not reject.
+            "notify" | "badge" => {
+                self.deny(id, Denial::plain(format!("This version of Alcove has no {kind}.")))
+            }
+            other => {
+                self.reject(id, &format!("This version of Alcove takes no message of the type {other:.64?}."))
+            }
+        }
+    }
+
+    /// Answers with the outcome of `work`, whose members follow `ok`.
+    fn request<T: Serialize>(&self, id: u64, work: impl Future<Output = Result<T, Denial>> + Send + 'static) {
+        let page = self.0.clone();
+        let Ok(slot) = page.pending_requests.clone().try_acquire_owned() else {
+            let why = "Too many requests are waiting for the host. Wait for some to finish.";
+            page.host
+                .refuse(page.caller().plugin().as_str(), Reason::OverLimit, why)
+                .field("limit", "requests")
+                .record();
+            return self.deny(id, Denial::new(code::BUSY, why));
+        };
+        let busy = page.activity.begin();
+        self.0.spawn(async move {
+            let reply = reply(work.await);
+            drop((slot, busy));
+            page.deliver(Delivery::Resolve(id, reply));
+        });
+    }
+
+    fn resolve(&self, id: u64, json: impl ToString) {
+        self.0.deliver(Delivery::Resolve(id, json.to_string()));
+    }
+
+    fn deny(&self, id: u64, denial: Denial) {
+        self.resolve(id, reply(Err::<(), _>(denial)));
+    }
+
+    fn reject(&self, id: u64, message: &str) {
+        self.0.deliver(Delivery::Reject(id, json!({"code": INVALID_PARAMS, "message": message}).to_string()));
+    }
+}
+
+fn reply(outcome: Result<impl Serialize, Denial>) -> String {
+    #[derive(Serialize)]
+    struct Reply<T> {
+        ok: bool,
+        #[serde(flatten)]
+        members: T,
+    }
+    let json = match outcome {
+        Ok(members) => serde_json::to_string(&Reply { ok: true, members }),
+        Err(members) => serde_json::to_string(&Reply { ok: false, members }),
+    };
+    json.expect("replies are plain data")
+}

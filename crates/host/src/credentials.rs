@@ -1,0 +1,201 @@
+//! Changes to a plugin's credentials, whether they come from its own page, the window or a terminal.
+
+use std::{sync::Arc, time::Duration};
+
+use alcove_api::{Answer, Asker, CredentialInfo, CredentialKind, Event, Failure, Question, code};
+use alcove_contract::{Manifest, SecretSource, text};
+use alcove_egress::{
+    Account, AddConnectionError, ConnectError, ConnectOptions, ConnectionInfo, KeychainError, NewConnection,
+    SettingsError, StoreError,
+};
+
+use crate::{Host, network::PluginPolicy, plugin::Plugin, uninterrupted};
+
+/// So that a page in a loop cannot bury the user in browser tabs.
+const SIGN_IN_GAP: Duration = Duration::from_secs(1);
+
+impl Plugin {
+    /// The keys of the Node bindings that hold a value of their own.
+    pub fn binding_keys(&self) -> Vec<&str> {
+        let own = self.manifest().secret_bindings().iter().filter(|binding| binding.oauth_secret.is_none());
+        own.map(|binding| binding.key.as_str()).collect()
+    }
+
+    /// The permission that covers the credential with this key.
+    pub fn credential_permission(&self, key: &str) -> Option<String> {
+        let (network, bindings) = (&self.manifest().network, self.manifest().secret_bindings());
+        let connection =
+            || network.connections.iter().find(|kind| kind.key == key).map(|kind| kind.permission_key());
+        let binding =
+            || bindings.iter().find(|binding| binding.key == key).map(|binding| binding.permission_key());
+        network.secret(key).map(|secret| secret.permission_key()).or_else(connection).or_else(binding)
+    }
+
+    /// Every credential that the user can supply, worded as in `manifest`. It never touches the keychain.
+    pub fn credentials(&self, manifest: &Manifest) -> Vec<CredentialInfo> {
+        let (network, index) = (&manifest.network, self.live.credentials.index());
+        let typed = |key: &str, label: &str, hint: &Option<String>| CredentialInfo {
+            key: key.to_owned(),
+            kind: CredentialKind::Secret,
+            label: text::one_line(label),
+            hint: hint.as_deref().map(text::printable),
+            help_url: self.help_urls().find(|(own, _)| *own == key).map(|(_, url)| url.to_string()),
+            hosts: Vec::new(),
+            saved: index.has_secret(key),
+            entries: Vec::new(),
+        };
+        let secrets = network.secrets.iter().filter_map(|secret| {
+            let hosts = secret.hosts.iter().map(ToString::to_string).collect();
+            let info = CredentialInfo { hosts, ..typed(&secret.key, &secret.label, &secret.hint) };
+            match &secret.source {
+                SecretSource::User { .. } | SecretSource::GhCli => Some(info),
+                SecretSource::Oauth(_) => {
+                    let row =
+                        self.live.credentials.oauth(network).into_iter().find(|row| row.key == secret.key)?;
+                    let label = |account: Account| text::one_line(&account.label.unwrap_or(account.id));
+                    let entries = row.accounts.into_iter().map(label).collect();
+                    let saved = index.has_account(network, &secret.key);
+                    Some(CredentialInfo { kind: CredentialKind::Oauth, saved, entries, ..info })
+                }
+                SecretSource::LoginEmail | SecretSource::OidcToken => None,
+            }
+        });
+        let connections = network.connections.iter().map(|kind| {
+            let own = index.connection_hosts(network).filter(|(key, _)| *key == kind.key);
+            let hosts: Vec<_> = own.map(|(_, host)| host.to_owned()).collect();
+            let info = typed(&kind.key, &kind.label, &kind.hint);
+            CredentialInfo {
+                kind: CredentialKind::Connection,
+                saved: !hosts.is_empty(),
+                entries: hosts.clone(),
+                hosts,
+                ..info
+            }
+        });
+        let bindings = manifest.secret_bindings().iter().filter(|binding| binding.oauth_secret.is_none());
+        let bindings = bindings.map(|binding| typed(&binding.key, &binding.label, &binding.hint));
+        secrets.chain(connections).chain(bindings).collect()
+    }
+}
+
+impl Host {
+    pub(crate) async fn set_secret(
+        &self,
+        plugin: &Plugin,
+        key: &str,
+        value: &str,
+    ) -> Result<(), SettingsError> {
+        plugin
+            .live
+            .credentials
+            .set_secret(&plugin.manifest().network, &plugin.binding_keys(), key, value)
+            .await?;
+        self.credential_changed(plugin, "secret-set", key);
+        Ok(())
+    }
+
+    pub(crate) async fn remove_secret(&self, plugin: &Plugin, key: &str) -> Result<(), SettingsError> {
+        plugin
+            .live
+            .credentials
+            .remove_secret(&plugin.manifest().network, &plugin.binding_keys(), key)
+            .await?;
+        self.credential_changed(plugin, "secret-removed", key);
+        Ok(())
+    }
+
+    /// A host that the plugin's own page names is confirmed with the user first.
+    pub(crate) async fn add_connection(
+        &self,
+        plugin: &Plugin,
+        asker: Asker,
+        key: &str,
+        new: NewConnection,
+    ) -> Result<ConnectionInfo, AddConnectionError> {
+        let confirm = async |host| {
+            let question = Question::AddConnection { label: self.credential_label(plugin, key), host };
+            asker == Asker::Window
+                || matches!(self.ask(Some(plugin), asker, question).await, Ok(Answer::Confirm))
+        };
+        let added =
+            plugin.live.credentials.add_connection(&plugin.manifest().network, key, new, confirm).await?;
+        self.audit("connection-added", plugin.id().as_str())
+            .field("secret", key)
+            .field("host", &added.host)
+            .record();
+        self.plugin_changed(plugin.id());
+        Ok(added)
+    }
+
+    /// The sign-in goes on in the browser even if the page that began it closes.
+    pub(crate) async fn sign_in(
+        self: &Arc<Self>,
+        plugin: Arc<Plugin>,
+        key: String,
+        options: ConnectOptions,
+    ) -> Result<Account, ConnectError> {
+        let host = self.clone();
+        uninterrupted(async move {
+            let open_browser = async |url| {
+                let turn = plugin.live.link_turn.clone().lock_owned().await;
+                tokio::spawn(async move {
+                    tokio::time::sleep(SIGN_IN_GAP).await;
+                    drop(turn);
+                });
+                host.prompter.open_browser(&url)
+            };
+            let policy = PluginPolicy::new(&host, &plugin, None);
+            let network = &plugin.manifest().network;
+            let account =
+                plugin.live.credentials.connect(network, &key, options, &policy, open_browser).await?;
+            host.credential_changed(&plugin, "signed-in", &key);
+            host.announce_saved(&plugin, &key);
+            Ok(account)
+        })
+        .await
+    }
+
+    pub(crate) fn credential_changed(&self, plugin: &Plugin, event: &str, key: &str) {
+        self.audit(event, plugin.id().as_str()).field("secret", key).record();
+        self.plugin_changed(plugin.id());
+    }
+
+    pub(crate) fn announce_saved(&self, plugin: &Plugin, key: &str) {
+        self.emit(Event::CredentialSaved {
+            plugin: self.name_of(plugin),
+            label: self.credential_label(plugin, key),
+        });
+    }
+
+    /// Has the window offer the fix for a keychain that a plugin needed, and returns it in words.
+    pub(crate) fn keychain_needed(&self, plugin: &Plugin, error: &KeychainError) -> String {
+        self.emit(Event::KeychainNeeded { plugin: self.name_of(plugin) });
+        self.secrets.explain(error)
+    }
+
+    pub(crate) fn settings_failure(&self, plugin: &Plugin, error: SettingsError) -> Failure {
+        match error {
+            SettingsError::Store(StoreError::Keychain(error)) => {
+                Failure::new(code::KEYCHAIN_UNAVAILABLE, self.secrets.explain(&error))
+            }
+            SettingsError::Store(error) => Failure::internal(format!("Nothing was stored: {error}.")),
+            SettingsError::NotFound(_) => {
+                let typed = plugin
+                    .credentials(plugin.manifest())
+                    .into_iter()
+                    .filter(|info| info.kind == CredentialKind::Secret);
+                let message = match typed.map(|info| info.key).collect::<Vec<_>>().join(", ") {
+                    keys if keys.is_empty() => format!("{} takes no typed secret.", plugin.id()),
+                    keys => format!("{} has no such secret. Its keys are: {keys}.", plugin.id()),
+                };
+                Failure::new(code::INVALID_REQUEST, message)
+            }
+            error => Failure::new(code::INVALID_REQUEST, format!("Nothing was stored: {error}.")),
+        }
+    }
+
+    fn credential_label(&self, plugin: &Plugin, key: &str) -> String {
+        let info = plugin.credentials(&self.localized(plugin)).into_iter().find(|info| info.key == key);
+        info.map_or_else(|| key.to_owned(), |info| info.label)
+    }
+}

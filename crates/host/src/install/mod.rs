@@ -1,0 +1,163 @@
+//! Installing and updating, in two phases: ask with no lock held, then check again and commit.
+
+mod consent;
+mod review;
+
+use std::sync::{Arc, OnceLock};
+
+use alcove_api::{Failure, InstallRequest, Installed, Review, code};
+use alcove_contract::{Manifest, PluginId, text};
+use alcove_store::{InstallRecord, Source, VerifiedPackage, check_source};
+
+use self::consent::{Approved, Policy};
+pub use self::review::{inspect, pack};
+pub(crate) use self::review::{trust_in, what_will_not_work};
+use crate::{Host, Session, blocking, failure::FromStore, gate::Reason};
+
+/// A package, and where it was found.
+pub(crate) struct Candidate {
+    package: Arc<VerifiedPackage>,
+    source: Source,
+}
+
+#[derive(Default)]
+pub(crate) struct Examples(OnceLock<Vec<Arc<VerifiedPackage>>>);
+
+impl Host {
+    pub(crate) async fn install(
+        self: &Arc<Self>,
+        session: &Session,
+        request: InstallRequest,
+    ) -> Result<Installed, Failure> {
+        let candidate = self.open_candidate(request.path).await?;
+        let policy = match request.terminal {
+            Some(consent) if self.takes_word_of(session) => Policy::Terminal(consent),
+            _ => Policy::Prompt(self.asker(session)),
+        };
+        let approved = self.seek_consent(&candidate, policy, request.deny, request.allow_reserved_id).await?;
+        self.commit(candidate, approved).await
+    }
+
+    pub(crate) async fn install_example(
+        self: &Arc<Self>,
+        session: &Session,
+        id: &PluginId,
+    ) -> Result<Installed, Failure> {
+        let candidate = self.examples().find(|example| example.package.manifest().id == *id);
+        let candidate = candidate
+            .ok_or_else(|| Failure::new(code::INVALID_REQUEST, format!("{id} is not an example.")))?;
+        let approved =
+            self.seek_consent(&candidate, Policy::Prompt(self.asker(session)), Vec::new(), false).await?;
+        self.commit(candidate, approved).await
+    }
+
+    pub(crate) async fn review_path(&self, path: std::path::PathBuf) -> Result<Review, Failure> {
+        let candidate = self.open_candidate(path).await?;
+        Ok(self.review(&candidate))
+    }
+
+    pub(crate) fn example_reviews(&self) -> Vec<Review> {
+        self.examples().map(|example| review::with_icon(self.review(&example), &example.package)).collect()
+    }
+
+    fn examples(&self) -> impl Iterator<Item = Candidate> {
+        let open =
+            |bytes: &&[u8]| VerifiedPackage::from_bytes(bytes.to_vec()).expect("the build packed it").into();
+        let packages = self.examples.0.get_or_init(|| self.options.examples.iter().map(open).collect());
+        packages.iter().map(|package| Candidate { package: package.clone(), source: Source::Example })
+    }
+
+    async fn open_candidate(&self, path: std::path::PathBuf) -> Result<Candidate, Failure> {
+        if !path.is_absolute() {
+            return Err(Failure::new(code::INVALID_REQUEST, "The path of a package must be absolute."));
+        }
+        let root = self.root.path().to_owned();
+        blocking(move || {
+            check_source(&path, &root).or_failure()?;
+            let package = Arc::new(VerifiedPackage::open(&path).or_failure()?);
+            let source = if path.is_dir() { Source::Folder { path } } else { Source::File { path } };
+            Ok(Candidate { package, source })
+        })
+        .await
+    }
+
+    async fn commit(
+        self: &Arc<Self>,
+        candidate: Candidate,
+        approved: Approved,
+    ) -> Result<Installed, Failure> {
+        let changing = self.plugins.lock(&candidate.package.manifest().id).await;
+        let host = self.clone();
+        blocking(move || {
+            let _changing = changing;
+            host.commit_locked(&candidate, &approved)
+        })
+        .await
+    }
+
+    fn commit_locked(
+        self: &Arc<Self>,
+        candidate: &Candidate,
+        approved: &Approved,
+    ) -> Result<Installed, Failure> {
+        let Candidate { package, source } = candidate;
+        let id = &package.manifest().id;
+        if let Source::File { path } | Source::Folder { path } = source
+            && !package.is_still_at(path).or_failure()?
+        {
+            return Err(self.package_changed(id));
+        }
+        self.check_command_is_free(package.manifest())?;
+        let before = self.plugins.get(id.as_str());
+        let before = before.as_ref().map(|plugin| &plugin.receipt);
+        let record = InstallRecord {
+            grants: approved.grants(package, before)?,
+            enabled: before.is_none_or(|receipt| receipt.enabled),
+            source: source.clone(),
+            // Consent is never given without it.
+            reserved_id_acknowledged: id.is_reserved(),
+        };
+        let plugin = self.register(self.profile.install(package, record, before).or_failure()?);
+
+        let version = text::one_line(&plugin.manifest().version);
+        let event = self.audit(if before.is_some() { "update" } else { "install" }, id.as_str());
+        event
+            .field("version", &version)
+            .field("sha256", package.sha256())
+            .field("denied", approved.denied())
+            .record();
+        self.reset_logic_page(id);
+        self.settle(id);
+        // The install stands either way, and the next start tries again.
+        self.profile.prune(&plugin.receipt).unwrap_or_else(crate::warn);
+        Ok(Installed {
+            id: id.clone(),
+            name: self.name_of(&plugin).name,
+            version,
+            previous_version: before.map(|receipt| text::one_line(&receipt.manifest.version)),
+            enabled: plugin.receipt.enabled,
+            limitations: what_will_not_work(&self.localized(&plugin)),
+        })
+    }
+
+    fn package_changed(&self, id: &PluginId) -> Failure {
+        let message = "The package changed after it was reviewed, so nothing was installed. Open it again to \
+                       see what it asks for now.";
+        self.refuse(id.as_str(), Reason::ChecksumMismatch, message).record().into()
+    }
+
+    fn check_command_is_free(&self, manifest: &Manifest) -> Result<(), Failure> {
+        let word = |manifest: &Manifest| manifest.command.as_deref().map(str::to_lowercase);
+        let Some(wanted) = word(manifest) else { return Ok(()) };
+        let mut others = self.plugins.all().into_iter().filter(|other| *other.id() != manifest.id);
+        match others.find(|other| word(other.manifest()).as_ref() == Some(&wanted)) {
+            Some(other) => {
+                let (command, other) = (text::one_line(&wanted), other.id());
+                let message =
+                    format!("The command \"{command}\" belongs to {other}. Uninstall {other} first.");
+                Err(Failure::new(code::COMMAND_TAKEN, message))
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! What a person is shown before an install. It needs no host, so `alcove inspect` shows the same.
+
+use std::{fs::File, io::Read, path::Path};
+
+use alcove_api::{Failure, InstalledCopy, Review, Trust};
+use alcove_contract::{
+    Limitation, Manifest, Permission, PermissionKind, diff, limitations, limits::MANIFEST_BYTES, permissions,
+    text,
+};
+use alcove_store::{PackageError, Receipt, Source, StateRoot, VerifiedPackage, check_source};
+use base64::prelude::*;
+
+use super::Candidate;
+use crate::{Host, failure::FromStore, plugin::localize, preferences::system_locale};
+
+/// The optional capabilities that this host has, as [`PermissionKind::capability`] names them.
+const IMPLEMENTED: &[&str] = &["connections", "exchange", "main-view", "media", "oauth"];
+
+pub(crate) fn what_will_not_work(manifest: &Manifest) -> Vec<Limitation> {
+    let mut found = limitations(manifest);
+    let needed = permissions(manifest).into_iter().filter_map(|permission| permission.kind.capability());
+    for missing in needed.filter(|name| !IMPLEMENTED.contains(name)).map(Limitation::not_available) {
+        if !found.contains(&missing) {
+            found.push(missing);
+        }
+    }
+    found
+}
+
+pub(crate) fn trust_in(source: &Source) -> Trust {
+    if *source == Source::Example { Trust::Bundled } else { Trust::Unverified }
+}
+
+/// Reviews a package, a plugin's folder or a manifest alone, as for a first install.
+pub fn inspect(path: &Path) -> Result<Review, Failure> {
+    if !(path.is_file() && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))) {
+        return Ok(of_package(&VerifiedPackage::open(path).or_failure()?));
+    }
+    let mut bytes = Vec::new();
+    // One byte past the limit is enough for the parser to refuse it.
+    let read = File::open(path).and_then(|file| file.take(MANIFEST_BYTES + 1).read_to_end(&mut bytes));
+    read.map_err(|error| Failure::internal(format!("Could not read {}: {error}.", path.display())))?;
+    Ok(of_manifest(&Manifest::parse(&bytes).map_err(PackageError::from).or_failure()?, None))
+}
+
+/// Packs a folder into a package that is known to install.
+pub fn pack(folder: &Path) -> Result<(Review, Vec<u8>), Failure> {
+    if let Ok(root) = StateRoot::locate() {
+        check_source(folder, &root).or_failure()?;
+    }
+    let package = alcove_store::pack(folder).and_then(VerifiedPackage::from_bytes).or_failure()?;
+    Ok((of_package(&package), package.bytes().to_vec()))
+}
+
+impl Host {
+    pub(super) fn review(&self, Candidate { package, source }: &Candidate) -> Review {
+        let installed = self.plugins.get(package.manifest().id.as_str());
+        let manifest = localize(package.manifest(), package.translations(), self.locale());
+        Review {
+            sha256: Some(package.sha256().to_string()),
+            trust: trust_in(source),
+            ..of_manifest(&manifest, installed.as_ref().map(|plugin| &plugin.receipt))
+        }
+    }
+}
+
+pub(super) fn with_icon(review: Review, package: &VerifiedPackage) -> Review {
+    let icon = package
+        .icon()
+        .map(|icon| format!("data:{};base64,{}", icon.mime, BASE64_STANDARD.encode(&icon.bytes)));
+    Review { icon, ..review }
+}
+
+fn of_package(package: &VerifiedPackage) -> Review {
+    let manifest = localize(package.manifest(), package.translations(), system_locale());
+    Review { sha256: Some(package.sha256().to_string()), ..of_manifest(&manifest, None) }
+}
+
+fn of_manifest(manifest: &Manifest, installed: Option<&Receipt>) -> Review {
+    let (asked, removed): (Vec<Permission>, _) = match installed {
+        Some(receipt) => {
+            let change = diff(&receipt.manifest, manifest);
+            (change.gained, change.removed)
+        }
+        None => (
+            permissions(manifest).into_iter().filter(|p| p.kind != PermissionKind::Tool).collect(),
+            Vec::new(),
+        ),
+    };
+    // A permission that the user refused does not come back by growing.
+    let refused_before = installed.into_iter().flat_map(|receipt| {
+        permissions(&receipt.manifest).into_iter().map(|p| p.key).filter(|key| !receipt.grants.contains(key))
+    });
+    Review {
+        id: manifest.id.clone(),
+        name: text::one_line(&manifest.name),
+        version: text::one_line(&manifest.version),
+        author: manifest.author.as_deref().map(text::one_line),
+        description: manifest.description.as_deref().map(text::one_line),
+        icon: None,
+        sha256: None,
+        trust: Trust::Unverified,
+        reserved_id: manifest.id.is_reserved()
+            && !installed.is_some_and(|receipt| receipt.reserved_id_acknowledged),
+        installed: installed.map(|receipt| InstalledCopy {
+            version: text::one_line(&receipt.manifest.version),
+            revision: receipt.revision.to_string(),
+        }),
+        denied: refused_before.filter(|key| asked.iter().any(|permission| permission.key == *key)).collect(),
+        permissions: asked,
+        removed,
+        tools: manifest.tools.iter().map(|tool| tool.name.clone()).collect(),
+        limitations: what_will_not_work(manifest),
+    }
+}

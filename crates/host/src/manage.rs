@@ -1,0 +1,206 @@
+//! Changes to an installed plugin: on and off, grants, and removal.
+
+use std::sync::Arc;
+
+use alcove_api::{Failure, Question, code};
+use alcove_contract::PluginId;
+use alcove_store::Receipt;
+
+use crate::{
+    Host, Session, blocking,
+    failure::FromStore,
+    plugin::{Plugin, permission_in},
+    uninterrupted,
+};
+
+impl Host {
+    pub(crate) async fn enable(self: &Arc<Self>, session: &Session, id: &PluginId) -> Result<(), Failure> {
+        let plugin = self.installed(id.as_str())?;
+        if plugin.receipt.enabled {
+            return self.reload_if_fused(id);
+        }
+        self.confirm(session, Some(&plugin), Question::Enable).await?;
+        self.widen(&plugin, "enable", String::new(), |receipt, _| receipt.enabled = true).await
+    }
+
+    pub(crate) async fn disable(self: &Arc<Self>, id: &PluginId) -> Result<(), Failure> {
+        // One whose receipt cannot be read is as off as it can be.
+        if self.plugins.unreadable(id.as_str()).is_none() {
+            self.narrow(id, "disable", String::new(), |receipt, _| receipt.enabled = false).await?;
+            self.reset_logic_page(id);
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn grant(
+        self: &Arc<Self>,
+        session: &Session,
+        id: &PluginId,
+        key: String,
+    ) -> Result<(), Failure> {
+        let plugin = self.installed(id.as_str())?;
+        let permission =
+            permission_in(&self.localized(&plugin), &key).ok_or_else(|| unknown_permission(id, &key))?;
+        if !plugin.receipt.grants.contains(&key) {
+            self.confirm(session, Some(&plugin), Question::Grant { permission }).await?;
+            let shows_images = key.starts_with("images:");
+            self.add_grant(&plugin, key).await?;
+            if shows_images {
+                self.reload_visible_pages(id);
+            }
+        }
+        Ok(())
+    }
+
+    /// Records a permission that the user has just given to this revision.
+    pub(crate) async fn add_grant(self: &Arc<Self>, plugin: &Plugin, key: String) -> Result<(), Failure> {
+        self.widen(plugin, "grant", key, |receipt, key| _ = receipt.grants.insert(key.to_owned())).await
+    }
+
+    pub(crate) async fn revoke(self: &Arc<Self>, id: &PluginId, key: String) -> Result<(), Failure> {
+        self.installed(id.as_str())?.permission(&key).ok_or_else(|| unknown_permission(id, &key))?;
+        self.narrow(id, "revoke", key, |receipt, key| _ = receipt.grants.remove(key)).await
+    }
+
+    pub(crate) fn reload(self: &Arc<Self>, id: &PluginId) -> Result<(), Failure> {
+        let plugin = self.admit(id)?;
+        self.reset_logic_page(plugin.id());
+        self.reload_visible_pages(id);
+        self.settle(id);
+        Ok(())
+    }
+
+    fn reload_if_fused(self: &Arc<Self>, id: &PluginId) -> Result<(), Failure> {
+        if self.runtime_state(id) == alcove_api::RuntimeState::Fused { self.reload(id) } else { Ok(()) }
+    }
+
+    /// Erases the plugin with its secrets, settings and browser storage.
+    pub(crate) async fn uninstall(self: &Arc<Self>, id: PluginId) -> Result<(), Failure> {
+        let host = self.clone();
+        uninterrupted(async move {
+            let _changing = host.plugins.lock(&id).await;
+            let credentials = match host.plugins.unreadable(id.as_str()) {
+                Some(_) => host.secrets.credentials_of(&host.profile, &id),
+                None => host.installed(id.as_str())?.live.credentials.clone(),
+            };
+            host.plugins.remove(&id);
+            host.reset_logic_page(&id);
+            host.settle(&id);
+            host.pages.erase_partition(host.partition_of(&id));
+            // Without the plugin's index they can never be used again, so this need not stop the removal.
+            if let Err(error) = credentials.forget_all().await {
+                host.audit("secrets-left-in-keychain", id.as_str()).field("cause", error).record();
+            }
+            blocking(move || {
+                let removed = host.profile.uninstall(&id).or_failure();
+                match host.profile.receipt(&id) {
+                    Ok(None) => host.audit("uninstall", id.as_str()).record(),
+                    Ok(Some(receipt)) => drop(host.register(receipt)),
+                    Err(error) => host.plugins.put_unreadable(id.clone(), error.to_string()),
+                }
+                host.plugin_changed(&id);
+                removed
+            })
+            .await
+        })
+        .await
+    }
+
+    /// Takes effect only once stored, and only on the revision that the user was shown.
+    async fn widen(
+        self: &Arc<Self>,
+        seen: &Plugin,
+        event: &'static str,
+        key: String,
+        change: fn(&mut Receipt, &str),
+    ) -> Result<(), Failure> {
+        let revision = seen.receipt.revision;
+        self.change_receipt(seen.id(), move |host, mut receipt| {
+            if receipt.revision != revision {
+                let message = format!("{} was updated in the meantime. Try again.", receipt.id);
+                return Err(Failure::new(code::PRECONDITION_FAILED, message));
+            }
+            change(&mut receipt, &key);
+            host.profile.write_receipt(&receipt).or_failure()?;
+            host.put_in_force(receipt, event, &key);
+            Ok(())
+        })
+        .await
+    }
+
+    /// Takes effect at once, even if it cannot be stored.
+    async fn narrow(
+        self: &Arc<Self>,
+        id: &PluginId,
+        event: &'static str,
+        key: String,
+        change: fn(&mut Receipt, &str),
+    ) -> Result<(), Failure> {
+        self.change_receipt(id, move |host, mut receipt| {
+            change(&mut receipt, &key);
+            host.put_in_force(receipt.clone(), event, &key);
+            host.profile.write_receipt(&receipt).map_err(|error| {
+                Failure::new(error.code(), format!("Done, but only until Alcove restarts. {error}"))
+            })
+        })
+        .await
+    }
+
+    async fn change_receipt(
+        self: &Arc<Self>,
+        id: &PluginId,
+        change: impl FnOnce(&Arc<Self>, Receipt) -> Result<(), Failure> + Send + 'static,
+    ) -> Result<(), Failure> {
+        let changing = self.plugins.lock(id).await;
+        let (host, receipt) = (self.clone(), self.installed(id.as_str())?.receipt.clone());
+        blocking(move || {
+            let _changing = changing;
+            change(&host, receipt)
+        })
+        .await
+    }
+
+    fn put_in_force(self: &Arc<Self>, receipt: Receipt, event: &str, key: &str) {
+        let plugin = self.register(receipt);
+        self.audit(event, plugin.id().as_str()).field("permission", key).record();
+        self.settle(plugin.id());
+    }
+
+    /// Brings everything that runs for a plugin into line with its receipt, or with its having none.
+    pub(crate) fn settle(self: &Arc<Self>, id: &PluginId) {
+        self.settle_logic_page(id);
+        self.settle_visible_pages(id);
+        if let Some(plugin) = self.plugins.get(id.as_str()) {
+            plugin.live.network.grants_changed();
+        }
+        self.reconcile_skills();
+        // Whether the host is idle depends on its resident plugins.
+        self.presence.send_modify(|_| {});
+        self.plugin_changed(id);
+    }
+
+    /// Links exactly the skills that are granted to plugins that are on.
+    pub(crate) fn reconcile_skills(&self) {
+        // Two plugins changing at once must not each undo the other's links.
+        static RECONCILING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+        let _turn = RECONCILING.lock();
+        let plugins = self.plugins.all();
+        let skills = plugins.iter().flat_map(|plugin| {
+            let names = plugin.manifest().skills.iter().map(|skill| skill.name.as_str());
+            names.filter(|name| plugin.may(&format!("skill:{name}"))).map(|name| (&plugin.receipt, name))
+        });
+        match self.profile.reconcile_skill_links(skills) {
+            Ok(taken) => {
+                taken.iter().for_each(|path| crate::warn(format!("{} is in a skill's way.", path.display())))
+            }
+            Err(error) => crate::warn(error),
+        }
+    }
+}
+
+pub(crate) fn unknown_permission(id: &PluginId, key: &str) -> Failure {
+    let message = format!(
+        "{id} has no permission with the key {key:.200?}. `alcove inspect` and `alcove info` list the keys."
+    );
+    Failure::new(code::INVALID_REQUEST, message)
+}

@@ -1,0 +1,112 @@
+//! Panels, settings pages and main views: open where the window wants them, and never over a prompt.
+
+use std::{collections::HashMap, fmt, sync::Arc};
+
+use alcove_api::{Event, Failure, Placement, Rect, Surface, Theme, code};
+use alcove_contract::PluginId;
+use parking_lot::Mutex;
+
+use super::{Page, logic::Busy, theme};
+use crate::{Host, gate::RUN, plugin::Plugin};
+
+#[derive(Default)]
+pub(crate) struct VisiblePages(Mutex<Shown>);
+
+#[derive(Default)]
+struct Shown {
+    /// A page that failed stays listed, so that it opens again only when the user asks.
+    pages: HashMap<(PluginId, Surface), Option<Open>>,
+    theme: Theme,
+}
+
+struct Open {
+    page: Arc<Page>,
+    rect: Option<Rect>,
+    _keeps_logic_awake: Busy,
+}
+
+impl Drop for Open {
+    fn drop(&mut self) {
+        self.page.stop();
+    }
+}
+
+impl Host {
+    /// Makes the open pages exactly these.
+    pub fn place_pages(self: &Arc<Self>, placements: Vec<Placement>) {
+        let mut shown = self.visible_pages.0.lock();
+        let Shown { pages, theme } = &mut *shown;
+        pages.retain(|(id, surface), _| placements.iter().any(|p| &p.id == id && p.surface == *surface));
+        for Placement { id, surface, rect } in placements {
+            let open = pages.entry((id.clone(), surface)).or_insert_with(|| {
+                let opened = self.open_visible_page(&id, surface, theme);
+                opened.inspect_err(|failure| self.visible_page_failed(&id, surface, failure)).ok()
+            });
+            if let Some(open) = open {
+                open.rect = rect;
+            }
+        }
+        drop(shown);
+        self.arrange_pages();
+    }
+
+    /// Hides every page while a prompt waits, whatever the window last asked for.
+    pub(crate) fn arrange_pages(&self) {
+        for ((id, surface), open) in &self.visible_pages.0.lock().pages {
+            if let Some(open) = open {
+                self.pages
+                    .place(open.page.id, open.rect.filter(|_| self.prompts.leave_room_for(id, *surface)));
+            }
+        }
+    }
+
+    pub fn set_theme(&self, theme: Theme) {
+        let mut shown = self.visible_pages.0.lock();
+        for open in shown.pages.values().flatten() {
+            self.pages.set_style(open.page.id, theme::style_sheet(&theme, open.page.caller.surface));
+        }
+        shown.theme = theme;
+    }
+
+    fn open_visible_page(
+        self: &Arc<Self>,
+        id: &PluginId,
+        surface: Surface,
+        theme: &Theme,
+    ) -> Result<Open, Failure> {
+        let plugin = self.permit(id, RUN)?;
+        let Some((key, path)) = plugin.page_for(surface) else {
+            return Err(Failure::new(code::INVALID_REQUEST, format!("{id} has no such page.")));
+        };
+        let permit = self.permit(id, key)?;
+        let page = Page::open(self, &permit, surface, path.as_str()).map_err(Failure::internal)?;
+        self.pages.set_style(page.id, theme::style_sheet(theme, surface));
+        Ok(Open { page, rect: None, _keeps_logic_awake: plugin.live.activity.begin() })
+    }
+
+    pub(super) fn visible_page_failed(&self, id: &PluginId, surface: Surface, cause: &dyn fmt::Display) {
+        self.emit(Event::PageFailed { id: id.clone(), surface, message: cause.to_string() });
+    }
+
+    /// Closes the plugin's pages that its receipt no longer allows.
+    pub(crate) fn settle_visible_pages(&self, id: &PluginId) {
+        let mut shown = self.visible_pages.0.lock();
+        let plugin = self.plugins.get(id.as_str());
+        let allows = |plugin: &Arc<Plugin>, open: &Open| {
+            plugin.revision() == open.page.caller.revision
+                && plugin.may(RUN)
+                && plugin.page_for(open.page.caller.surface).is_some_and(|(key, _)| plugin.may(key))
+        };
+        shown.pages.retain(|(owner, _), open| {
+            owner != id
+                || plugin.as_ref().zip(open.as_ref()).is_some_and(|(plugin, open)| allows(plugin, open))
+        });
+    }
+
+    pub(crate) fn reload_visible_pages(&self, id: &PluginId) {
+        let shown = self.visible_pages.0.lock();
+        for open in shown.pages.values().flatten().filter(|open| open.page.caller.plugin == *id) {
+            self.pages.reload(open.page.id);
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Maps each request to the method that answers it. The window, the command line and MCP all come through here.
+
+use std::sync::Arc;
+
+use alcove_api::{Asker, Failure, Request, WindowRequest, WindowState, code};
+use alcove_contract::PluginId;
+use alcove_egress::{AddConnectionError, ConnectError, NewConnection, Secret, SettingsError};
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::{Host, Session, blocking, failure::FromStore};
+
+type Reply = Result<Box<RawValue>, Failure>;
+
+fn reply(value: impl Serialize) -> Reply {
+    to_raw_value(&value).map_err(Failure::internal)
+}
+
+impl Host {
+    /// Dropping the future withdraws its prompt or call. A change that has begun is completed.
+    pub async fn handle(self: &Arc<Self>, session: &Session, request: Request) -> Reply {
+        match request {
+            Request::Call(call) => self.call_tool(session, call).await,
+            Request::Quit => {
+                self.quit.cancel();
+                reply(())
+            }
+            Request::OpenWindow { files } if self.options.on_desktop => {
+                self.prompter.show_window(files);
+                reply(())
+            }
+            Request::OpenWindow { .. } => {
+                let message =
+                    "The running Alcove has no display. Stop it with `alcove quit`, then try again.";
+                Err(Failure::new(code::NOBODY_TO_ASK, message))
+            }
+
+            Request::List => reply(self.list()),
+            Request::Info { id } => reply(self.detail(&id)?),
+            Request::Review { path } => reply(self.review_path(path).await?),
+            Request::Install(request) => reply(self.install(session, request).await?),
+            Request::Enable { id } => reply(self.enable(session, &id).await?),
+            Request::Disable { id } => reply(self.disable(&id).await?),
+            Request::Uninstall { id } => reply(self.uninstall(id).await?),
+            Request::Reload { id } => reply(self.reload(&id)?),
+            Request::Grant { id, key } => reply(self.grant(session, &id, key).await?),
+            Request::Revoke { id, key } => reply(self.revoke(&id, key).await?),
+
+            Request::SetSecret { id, key, value } => {
+                let plugin = self.installed(id.as_str())?;
+                reply(
+                    self.set_secret(&plugin, &key, &value)
+                        .await
+                        .map_err(|e| self.settings_failure(&plugin, e))?,
+                )
+            }
+            Request::RemoveSecret { id, key } => {
+                let plugin = self.installed(id.as_str())?;
+                reply(self.remove_secret(&plugin, &key).await.map_err(|e| self.settings_failure(&plugin, e))?)
+            }
+            Request::Keychain { retry } => reply(self.secrets.state(retry).await),
+            Request::OpenVault { passphrase } => {
+                reply(self.secrets.open_vault(Secret::new(passphrase)).await?)
+            }
+
+            Request::Catalog => reply(self.catalog()),
+            Request::Describe { id } => reply(self.describe(&id)?),
+            Request::Manual { id, path } => reply(self.manual(&id, path.as_deref())?),
+
+            Request::Log { plugin, limit } => {
+                let profile = self.profile.clone();
+                reply(
+                    blocking(move || profile.audit().recent(plugin.as_ref().map(PluginId::as_str), limit))
+                        .await
+                        .or_failure()?,
+                )
+            }
+
+            Request::Agents => reply(self.list_agents()),
+            Request::AddAgent { name, mode } => reply(self.add_agent(session, &name, mode).await?),
+            Request::RemoveAgent { name } => reply(self.remove_agent(&name)?),
+        }
+    }
+
+    /// For the host's own window alone: the control socket has no way to carry these.
+    pub async fn handle_window(self: &Arc<Self>, session: &Session, request: WindowRequest) -> Reply {
+        match request {
+            WindowRequest::State => reply(WindowState {
+                version: self.info().version,
+                preferences: self.preferences(),
+                prompts: self.prompts.list(),
+                examples: self.example_reviews(),
+                mcp_server: self.options.mcp_server.clone(),
+                sandbox_fault: self.pages.sandbox_fault(),
+            }),
+            WindowRequest::Answer { prompt, answer } => {
+                self.answer(prompt, answer);
+                reply(())
+            }
+            WindowRequest::InstallExample { id } => reply(self.install_example(session, &id).await?),
+            WindowRequest::SetPreferences { preferences, locale } => {
+                reply(self.set_preferences(preferences, locale)?)
+            }
+            WindowRequest::SetAgentMode { name, mode } => reply(self.set_agent_mode(&name, mode)?),
+            WindowRequest::SignIn { id, key } => {
+                let plugin = self.installed(id.as_str())?;
+                match self.sign_in(plugin.clone(), key, Default::default()).await {
+                    Ok(_) => reply(()),
+                    Err(ConnectError::Keychain(error)) => {
+                        Err(self.settings_failure(&plugin, SettingsError::Store(error.into())))
+                    }
+                    Err(error) => Err(Failure::new(
+                        code::SIGN_IN_FAILED,
+                        format!("The sign-in did not finish: {error}."),
+                    )),
+                }
+            }
+            WindowRequest::AddConnection { id, key, host, token } => {
+                let plugin = self.installed(id.as_str())?;
+                match self
+                    .add_connection(&plugin, Asker::Window, &key, NewConnection { host, token, label: None })
+                    .await
+                {
+                    Ok(_) => reply(()),
+                    Err(AddConnectionError::Store(error)) => {
+                        Err(self.settings_failure(&plugin, error.into()))
+                    }
+                    Err(error) => {
+                        Err(Failure::new(code::INVALID_REQUEST, format!("Nothing was added: {error}.")))
+                    }
+                }
+            }
+            WindowRequest::OpenHelp { id, key } => {
+                let plugin = self.installed(id.as_str())?;
+                let (_, url) = plugin.help_urls().find(|(own, _)| *own == key).ok_or_else(|| {
+                    Failure::new(code::INVALID_REQUEST, format!("{id} names no help page for that secret."))
+                })?;
+                reply(self.prompter.open_browser(url).map_err(Failure::internal)?)
+            }
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Who is talking to the host. Each connection is one conversation.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use alcove_api::{AgentMode, Asker, Event, Failure, Hello};
+use parking_lot::Mutex;
+use uuid::Uuid;
+
+use crate::{Host, agents::TokenDigest, tools::ApprovedFolders};
+
+/// An open connection. Dropping it ends the conversation.
+pub struct Session {
+    host: Arc<Host>,
+    pub(crate) conversation: Arc<Conversation>,
+}
+
+pub(crate) struct Conversation {
+    pub id: Uuid,
+    client: Client,
+    /// Resolved, and only if it is a folder that may count as one.
+    pub workdir: Option<PathBuf>,
+    pub approved_folders: Mutex<ApprovedFolders>,
+}
+
+enum Client {
+    Window,
+    Terminal,
+    Agent(Option<TokenDigest>),
+}
+
+/// What keeps the host running.
+#[derive(Default)]
+pub(crate) struct Presence {
+    pub window: bool,
+    pub terminals: usize,
+    /// One entry for each agent connection.
+    pub agents: Vec<Option<TokenDigest>>,
+}
+
+impl Session {
+    pub(crate) fn is_window(&self) -> bool {
+        matches!(self.conversation.client, Client::Window)
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.host.change_presence(|presence| match &self.conversation.client {
+            Client::Window => {}
+            Client::Terminal => presence.terminals -= 1,
+            Client::Agent(token) => {
+                let index = presence.agents.iter().position(|open| open == token);
+                presence.agents.swap_remove(index.expect("counted when it connected"));
+            }
+        });
+    }
+}
+
+impl Host {
+    pub fn connect(self: &Arc<Self>, hello: Hello) -> Result<Session, Failure> {
+        let token = hello.token.as_deref().map(TokenDigest::of);
+        self.change_presence(|presence| match hello.agent {
+            true => presence.agents.push(token.clone()),
+            false => presence.terminals += 1,
+        });
+        let client = if hello.agent { Client::Agent(token) } else { Client::Terminal };
+        Ok(self.session(client, hello.workdir.and_then(|folder| self.working_directory(&folder))))
+    }
+
+    /// The session under which the host's own window asks. What it asks needs no further confirmation.
+    pub fn window_session(self: &Arc<Self>) -> Session {
+        self.session(Client::Window, None)
+    }
+
+    /// Closing the window closes its pages and cancels its questions.
+    pub fn set_window_open(self: &Arc<Self>, open: bool) {
+        self.change_presence(|presence| presence.window = open);
+        if !open {
+            self.place_pages(Vec::new());
+            self.cancel_prompts();
+        }
+    }
+
+    /// Whether nothing needs the host: no window, no connection and no resident plugin.
+    pub fn is_idle(&self) -> bool {
+        let presence = self.presence.borrow();
+        !presence.window
+            && presence.terminals == 0
+            && presence.agents.is_empty()
+            && !self.plugins.all().iter().any(|plugin| plugin.is_resident())
+    }
+
+    /// Resolves once the host has been idle for this long without a break.
+    pub async fn idle_for(&self, period: std::time::Duration) {
+        let mut presence = self.presence.subscribe();
+        loop {
+            presence.mark_unchanged();
+            if !self.is_idle() {
+                let _ = presence.changed().await;
+            } else if tokio::time::timeout(period, presence.changed()).await.is_err() {
+                return;
+            }
+        }
+    }
+
+    pub(crate) fn asker(&self, session: &Session) -> Asker {
+        self.asker_in(&session.conversation)
+    }
+
+    pub(crate) fn asker_in(&self, conversation: &Conversation) -> Asker {
+        match &conversation.client {
+            Client::Window => Asker::Window,
+            Client::Terminal => Asker::Terminal,
+            Client::Agent(token) => {
+                Asker::Agent { name: self.agents.find(token.as_ref()).map(|(name, _)| name) }
+            }
+        }
+    }
+
+    /// Looked up at each use, so that a change applies to open conversations.
+    pub(crate) fn mode_in(&self, conversation: &Conversation) -> AgentMode {
+        match &conversation.client {
+            Client::Agent(token) => {
+                self.agents.find(token.as_ref()).map(|(_, mode)| mode).unwrap_or_default()
+            }
+            _ => AgentMode::Ask,
+        }
+    }
+
+    fn session(self: &Arc<Self>, client: Client, workdir: Option<PathBuf>) -> Session {
+        let conversation =
+            Conversation { id: Uuid::new_v4(), client, workdir, approved_folders: Mutex::default() };
+        Session { host: self.clone(), conversation: Arc::new(conversation) }
+    }
+
+    fn change_presence(&self, change: impl FnOnce(&mut Presence)) {
+        self.presence.send_modify(|presence| {
+            let agents = presence.agents.len();
+            change(presence);
+            self.pages.keep_spare(presence.window || !presence.agents.is_empty());
+            if presence.agents.len() != agents {
+                self.emit(Event::AgentsChanged);
+            }
+        });
+    }
+
+    /// Clients often start in `/` or the home folder, which would put everything within a plugin's reach.
+    fn working_directory(&self, folder: &Path) -> Option<PathBuf> {
+        let folder = folder.canonicalize().ok().filter(|folder| folder.is_dir())?;
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        let holds_home = home.is_some_and(|home| home.starts_with(&folder));
+        (!holds_home && !self.overlaps_state(&folder)).then_some(folder)
+    }
+
+    /// Whether a resolved path is inside or above the state root.
+    pub(crate) fn overlaps_state(&self, path: &Path) -> bool {
+        path.starts_with(self.root.path()) || self.root.path().starts_with(path)
+    }
+}

@@ -1,0 +1,117 @@
+//! Installed plugins as people see them. Plugin-written text is made printable here.
+
+use alcove_api::{
+    Failure, MainViewInfo, PanelInfo, PermissionState, PluginDetail, PluginState, PluginSummary,
+    RuntimeState, SetupState, Surface, ToolInfo,
+};
+use alcove_contract::{Manifest, PanelPosition, Permission, PluginId, permissions, text};
+use alcove_store::Icon;
+
+use crate::{
+    Host,
+    gate::RUN,
+    install::{trust_in, what_will_not_work},
+    plugin::Plugin,
+};
+
+impl Host {
+    pub(crate) fn list(&self) -> Vec<PluginSummary> {
+        let plugins = self.plugins.all();
+        let readable = plugins.iter().map(|plugin| self.summary(plugin, &self.localized(plugin)));
+        let mut rows: Vec<_> =
+            readable.chain(self.plugins.all_unreadable().into_iter().map(unreadable)).collect();
+        rows.sort_by(|a, b| a.id.cmp(&b.id));
+        rows
+    }
+
+    pub(crate) fn detail(&self, id: &PluginId) -> Result<PluginDetail, Failure> {
+        let plugin = self.installed(id.as_str())?;
+        let (receipt, manifest) = (&plugin.receipt, self.localized(&plugin));
+        let added = receipt.grants.iter().filter_map(|key| Permission::extra(key));
+        let state = |permission: Permission| PermissionState {
+            granted: receipt.grants.contains(&permission.key),
+            permission,
+        };
+        let printable = |tool: ToolInfo| ToolInfo { description: text::printable(&tool.description), ..tool };
+        Ok(PluginDetail {
+            summary: self.summary(&plugin, &manifest),
+            author: manifest.author.as_deref().map(text::one_line),
+            trust: trust_in(&receipt.source),
+            sha256: receipt.package_sha256.to_string(),
+            installed_at: receipt.installed_at,
+            runtime: self.runtime_state(id),
+            has_settings_page: manifest.settings_html.is_some(),
+            permissions: permissions(&manifest).into_iter().chain(added).map(state).collect(),
+            limitations: what_will_not_work(&manifest),
+            tools: tools_of(&manifest).map(printable).collect(),
+            credentials: plugin.credentials(&manifest),
+            setup: self.assess(&plugin),
+        })
+    }
+
+    /// For the window's own image requests.
+    pub fn icon(&self, id: &str) -> Option<Icon> {
+        self.plugins.get(id)?.content.icon().ok()?
+    }
+
+    fn summary(&self, plugin: &Plugin, manifest: &Manifest) -> PluginSummary {
+        let state = if !plugin.receipt.enabled {
+            PluginState::Disabled
+        } else if self.runtime_state(plugin.id()) == RuntimeState::Fused {
+            PluginState::Crashed
+        } else if self.assess(plugin).state == SetupState::Required {
+            PluginState::NeedsSetup
+        } else {
+            PluginState::Ready
+        };
+        let granted = |key: &str| plugin.receipt.grants.contains(key);
+        let may_show =
+            |surface| granted(RUN) && plugin.page_for(surface).is_some_and(|(key, _)| granted(key));
+        let title = |own: &Option<String>| text::one_line(own.as_ref().unwrap_or(&manifest.name));
+        PluginSummary {
+            id: plugin.id().clone(),
+            name: text::one_line(&manifest.name),
+            version: text::one_line(&manifest.version),
+            enabled: plugin.receipt.enabled,
+            state,
+            description: manifest.description.as_deref().map(text::one_line),
+            revision: plugin.revision().to_owned(),
+            has_icon: manifest.icon.is_some(),
+            panel: manifest.panel.as_ref().filter(|_| may_show(Surface::Panel)).map(|panel| PanelInfo {
+                title: title(&panel.title),
+                docked: panel.position == PanelPosition::Left,
+                min_width: panel.min_width,
+                default_fraction: Some(panel.default_fraction),
+            }),
+            main_view: manifest.main_view.as_ref().filter(|_| may_show(Surface::MainView)).map(|view| {
+                MainViewInfo {
+                    title: title(&view.title),
+                    icon: serde_json::json!(view.icon).as_str().unwrap_or_default().to_owned(),
+                }
+            }),
+        }
+    }
+}
+
+pub(crate) fn tools_of(manifest: &Manifest) -> impl Iterator<Item = ToolInfo> {
+    manifest.tools.iter().map(|tool| ToolInfo {
+        name: tool.name.clone(),
+        description: tool.description.clone(),
+        parameters: tool.parameters.clone().map(Into::into),
+    })
+}
+
+fn unreadable((id, cause): (PluginId, String)) -> PluginSummary {
+    PluginSummary {
+        name: id.to_string(),
+        id,
+        version: String::new(),
+        enabled: false,
+        state: PluginState::Unreadable,
+        description: Some(text::one_line(&cause)),
+        revision: String::new(),
+        has_icon: false,
+        panel: None,
+        main_view: None,
+    }
+}

@@ -1,0 +1,79 @@
+//! What agents can look up about plugins. Answers come from receipts, and start nothing.
+
+use alcove_api::{AgentPlugin, Failure, ManualEntry, ManualPage, code};
+use alcove_contract::Manifest;
+use alcove_store::ContentError;
+
+use crate::{Host, gate::RUN, plugin::Plugin, summary::tools_of};
+
+const PATHS_SUGGESTED: usize = 32;
+
+impl Host {
+    pub(crate) fn catalog(&self) -> Vec<AgentPlugin> {
+        let plugins = self.plugins.all();
+        let offered =
+            plugins.iter().filter(|plugin| plugin.receipt.enabled).map(|plugin| self.for_agent(plugin));
+        offered.filter(|plugin| !plugin.tools.is_empty() || !plugin.manual.is_empty()).collect()
+    }
+
+    pub(crate) fn describe(&self, id: &str) -> Result<AgentPlugin, Failure> {
+        Ok(self.for_agent(&*self.admit(id)?))
+    }
+
+    pub(crate) fn manual(&self, id: &str, path: Option<&str>) -> Result<ManualPage, Failure> {
+        let plugin = self.admit(id)?;
+        let page =
+            |manual, content| ManualPage { ok: true, manual, content, error_code: None, message: None };
+        let Some(path) = path.filter(|path| !path.is_empty()) else {
+            return Ok(page(index(plugin.manifest()), String::new()));
+        };
+        match plugin.content.manual(path) {
+            Ok(content) => Ok(page(Vec::new(), content)),
+            Err(ContentError::NotFound(_)) => {
+                let paths = plugin.content.manual_paths().into_iter().take(PATHS_SUGGESTED);
+                let usable = paths.map(|name| {
+                    let item = plugin.manifest().manuals.iter().find(|manual| manual.name == name);
+                    ManualEntry {
+                        description: item.map(|manual| manual.description.clone()).unwrap_or_default(),
+                        name,
+                    }
+                });
+                Ok(ManualPage {
+                    ok: false,
+                    error_code: Some(code::MANUAL_PATH_NOT_FOUND.to_owned()),
+                    message: Some(format!(
+                        "{id} has no manual page {path:.200?}. The usable paths are in `manual`."
+                    )),
+                    ..page(usable.collect(), String::new())
+                })
+            }
+            Err(error) => {
+                self.note_tampering(&plugin, &error);
+                Err(Failure::new(code::MANUAL_UNAVAILABLE, error))
+            }
+        }
+    }
+
+    fn for_agent(&self, plugin: &Plugin) -> AgentPlugin {
+        let manifest = self.localized(plugin);
+        let setup = self.assess(plugin);
+        AgentPlugin {
+            id: plugin.id().clone(),
+            name: manifest.name.clone(),
+            command: manifest.command.clone(),
+            recall: manifest.recall().map(str::to_owned),
+            tools: tools_of(&manifest)
+                .filter(|tool| plugin.may(RUN) && plugin.may(&format!("tool:{}", tool.name)))
+                .collect(),
+            manual: index(&manifest),
+            setup: (!setup.groups.is_empty()).then_some(setup),
+        }
+    }
+}
+
+fn index(manifest: &Manifest) -> Vec<ManualEntry> {
+    let manuals = manifest.manuals.iter();
+    manuals
+        .map(|manual| ManualEntry { name: manual.name.clone(), description: manual.description.clone() })
+        .collect()
+}

@@ -1,0 +1,139 @@
+//! A tool call from start to end: the gate, setup, hand-overs, the page, and the result.
+
+mod catalog;
+mod handover;
+mod setup;
+
+use std::sync::Arc;
+
+use alcove_api::{AgentMode, Asker, CallSuccess, Failure, ToolCall, code};
+use indexmap::IndexMap;
+use serde_json::{Map, Value, json, value::RawValue};
+use tokio::time::Instant;
+
+pub(crate) use self::handover::ApprovedFolders;
+use crate::{
+    Host, Session,
+    calls::Answered,
+    gate::{Permit, RUN, Reason},
+    media,
+    sessions::Conversation,
+};
+
+const SESSION_CONTEXT: &str = "session_context";
+
+/// An object whose members stay as they were written.
+type Members<'a> = IndexMap<String, &'a RawValue>;
+
+impl Host {
+    pub(crate) async fn call_tool(
+        self: &Arc<Self>,
+        session: &Session,
+        call: ToolCall,
+    ) -> Result<CallSuccess, Failure> {
+        let (started, conversation) = (Instant::now(), &session.conversation);
+        if call.grant_only == Some(true) {
+            return success(&Box::pin(self.grant_attachments(conversation, &call)).await?, Map::new());
+        }
+        let plugin = self.permit_tool(&call)?;
+        let mut record =
+            CallRecord { host: self, call: &call, conversation, started, outcome: "cancelled".to_owned() };
+        let result = self.run_tool(conversation, plugin, &call).await;
+        record.outcome =
+            result.as_ref().map_or_else(|failure| failure.error_code.clone(), |_| "ok".to_owned());
+        result
+    }
+
+    async fn run_tool(
+        self: &Arc<Self>,
+        conversation: &Arc<Conversation>,
+        plugin: Permit,
+        call: &ToolCall,
+    ) -> Result<CallSuccess, Failure> {
+        let given = call.args.as_deref().map_or("{}", RawValue::get);
+        let members: Members = serde_json::from_str(given)
+            .map_err(|_| Failure::new(code::INVALID_REQUEST, "args must be a JSON object."))?;
+        self.wait_for_setup(conversation, &plugin, call).await?;
+        let mut added = self.hand_over(conversation, &plugin, call).await?;
+        let page = self.wake(plugin.id()).await?;
+        // Each of those steps may have waited for minutes.
+        let plugin = self.permit_tool(call)?;
+
+        if plugin.may("session-context") {
+            added.insert(SESSION_CONTEXT.to_owned(), self.session_context(conversation));
+        }
+        let rewritten = (!added.is_empty() || members.contains_key(SESSION_CONTEXT)).then(|| {
+            let kept =
+                members.iter().filter(|(name, _)| *name != SESSION_CONTEXT && !added.contains_key(*name));
+            let kept = kept.map(|(name, value)| format!("{}:{value}", json!(name)));
+            let added = added.iter().map(|(name, value)| format!("{}:{value}", json!(name)));
+            format!("{{{}}}", kept.chain(added).collect::<Vec<_>>().join(","))
+        });
+        let args = rewritten.as_deref().unwrap_or(given);
+        let Answered { result, media } = self.dispatch(&page, conversation.clone(), &call.tool, args).await?;
+        success(&result, media::keys_for_agent(&result, media))
+    }
+
+    fn permit_tool(&self, call: &ToolCall) -> Result<Permit, Failure> {
+        let (id, tool) = (call.ghost_id.as_str(), &call.tool);
+        let plugin = self.permit(id, RUN)?;
+        if plugin.manifest().tool(tool).is_some() {
+            return Ok(self.permit(id, &format!("tool:{tool}"))?);
+        }
+        let names: Vec<_> = plugin.manifest().tools.iter().map(|tool| tool.name.as_str()).collect();
+        let advice = if names.contains(&"call_tool") {
+            "It has two levels: call its tool list_tools to see what it offers, then its tool call_tool with \
+             {name, args}."
+                .to_owned()
+        } else if names.is_empty() {
+            "It has no tools.".to_owned()
+        } else {
+            format!("Its tools are: {}.", names.join(", "))
+        };
+        let refusal = self.refuse(id, Reason::NotDeclared, format!("{id} has no tool {tool:.64?}. {advice}"));
+        Err(Failure::new(code::TOOL_NOT_FOUND, refusal.field("tool", tool).record()))
+    }
+
+    fn session_context(&self, conversation: &Conversation) -> Value {
+        let workdir = conversation.workdir.as_deref().and_then(|folder| folder.to_str());
+        json!({
+            "session_id": conversation.id,
+            "workdir": workdir,
+            "workdir_is_local": workdir.is_some(),
+            "workdir_is_read_only": self.mode_in(conversation) == AgentMode::ReadOnly,
+        })
+    }
+}
+
+/// Logs a call however it ends, since an agent may leave while the plugin is still at work.
+struct CallRecord<'a> {
+    host: &'a Host,
+    call: &'a ToolCall,
+    conversation: &'a Conversation,
+    started: Instant,
+    outcome: String,
+}
+
+impl Drop for CallRecord<'_> {
+    fn drop(&mut self) {
+        let (via, agent) = match self.host.asker_in(self.conversation) {
+            Asker::Agent { name } => ("mcp", name),
+            Asker::Terminal => ("terminal", None),
+            Asker::Window | Asker::Plugin => ("window", None),
+        };
+        let entry = self.host.audit("call", &self.call.ghost_id).field("tool", &self.call.tool);
+        let entry = entry.field("via", via).field("agent", agent.unwrap_or_default());
+        entry.field("outcome", &self.outcome).field("ms", self.started.elapsed().as_millis()).record();
+    }
+}
+
+fn success(result: &RawValue, beside: Map<String, Value>) -> Result<CallSuccess, Failure> {
+    #[derive(serde::Serialize)]
+    struct Success<'a> {
+        ok: bool,
+        result: &'a RawValue,
+        #[serde(flatten)]
+        beside: Map<String, Value>,
+    }
+    serde_json::value::to_raw_value(&Success { ok: true, result, beside }).map_err(Failure::internal)
+}
