@@ -9,10 +9,12 @@ mod hand_over;
 pub mod launch;
 pub mod mcp;
 mod outcome;
+mod server;
 mod socket;
 mod wire;
 
 pub use client::{Client, Watch};
 pub use hand_over::{HandOver, hand_over};
 pub use outcome::Outcome;
+pub use server::serve;
 pub use wire::Notice;

@@ -1,0 +1,50 @@
+//! The commands that are a process's whole life, or end one.
+
+use std::{env, ffi::OsStr, os::unix::process::CommandExt, path::PathBuf, process::Command};
+
+use alcove_api::{AGENT_TOKEN_VARIABLE, Failure, Hello, code};
+use alcove_gateway::{desktop, launch};
+
+use super::{absolute, host};
+use crate::output::{Format, Result, usage};
+
+pub fn open_window(files: &[PathBuf]) -> Result {
+    if let Some(missing) = files.iter().find(|file| !file.exists()) {
+        return Err(Failure::new(code::INVALID_REQUEST, format!("There is no file {missing:?}.")).into());
+    }
+    if !desktop::has_display() {
+        let message = "There is no display to open the window on: neither DISPLAY nor WAYLAND_DISPLAY is set. \
+            `alcove --help` lists the commands that work without one.";
+        return Err(Failure::new("NO_DISPLAY", message).into());
+    }
+    become_app(files.iter().map(|file| absolute(file)).collect::<Result<Vec<_>>>()?)
+}
+
+pub fn serve(unattended: bool) -> Result {
+    become_app(["--serve"].into_iter().chain(unattended.then_some("--unattended")))
+}
+
+pub async fn quit(format: Format) -> Result {
+    let Some(client) = host::connect_if_running().await? else {
+        return format.done("Alcove is not running.");
+    };
+    client.quit().await?;
+    format.done("Alcove has stopped.")
+}
+
+pub async fn mcp(workdir: Option<PathBuf>) -> Result {
+    let workdir = match workdir {
+        Some(folder) if folder.is_dir() => Some(absolute(&folder)?),
+        Some(other) => return Err(usage(format!("--workdir {other:?} is not a folder."))),
+        None => host::current_folder(),
+    };
+    let token = env::var(AGENT_TOKEN_VARIABLE).ok().filter(|token| !token.is_empty());
+    Ok(alcove_gateway::mcp::serve_stdio(host::root()?, Hello { agent: true, token, workdir }).await?)
+}
+
+/// Returns only if it fails.
+fn become_app(arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Result {
+    let app = launch::app_path()?;
+    let cause = Command::new(&app).args(arguments).exec();
+    Err(Failure::new(code::HOST_UNREACHABLE, format!("Cannot run {}: {cause}.", app.display())).into())
+}
