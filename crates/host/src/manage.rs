@@ -27,7 +27,6 @@ impl Host {
         // One whose receipt cannot be read is as off as it can be.
         if self.plugins.unreadable(id.as_str()).is_none() {
             self.narrow(id, "disable", String::new(), |receipt, _| receipt.enabled = false).await?;
-            self.reset_logic_page(id);
         }
         Ok(())
     }
@@ -98,7 +97,7 @@ impl Host {
                     Ok(Some(receipt)) => drop(host.register(receipt)),
                     Err(error) => host.plugins.put_unreadable(id.clone(), error.to_string()),
                 }
-                host.plugin_changed(&id);
+                host.settle(&id);
                 removed
             })
             .await
@@ -163,6 +162,9 @@ impl Host {
     fn put_in_force(self: &Arc<Self>, receipt: Receipt, event: &str, key: &str) {
         let plugin = self.register(receipt);
         self.audit(event, plugin.id().as_str()).field("permission", key).record();
+        if !plugin.receipt.enabled {
+            self.reset_logic_page(plugin.id());
+        }
         self.settle(plugin.id());
     }
 
@@ -181,9 +183,7 @@ impl Host {
 
     /// Links exactly the skills that are granted to plugins that are on.
     pub(crate) fn reconcile_skills(&self) {
-        // Two plugins changing at once must not each undo the other's links.
-        static RECONCILING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
-        let _turn = RECONCILING.lock();
+        let _turn = self.plugins.linking_skills.lock();
         let plugins = self.plugins.all();
         let skills = plugins.iter().flat_map(|plugin| {
             let names = plugin.manifest().skills.iter().map(|skill| skill.name.as_str());

@@ -107,6 +107,10 @@ pub(crate) struct Registry {
     /// A plugin whose receipt cannot be read is listed with the cause, and can do nothing.
     entries: RwLock<BTreeMap<String, Result<Arc<Plugin>, (PluginId, String)>>>,
     locks: Mutex<HashMap<PluginId, Arc<tokio::sync::Mutex<()>>>>,
+    /// Held from finding a command free until the plugin that takes it is registered.
+    pub claiming_command: Mutex<()>,
+    /// Two plugins changing at once must not each undo the other's links.
+    pub linking_skills: Mutex<()>,
 }
 
 impl Registry {

@@ -107,6 +107,7 @@ impl Host {
         {
             return Err(self.package_changed(id));
         }
+        let claim = package.manifest().command.is_some().then(|| self.plugins.claiming_command.lock());
         self.check_command_is_free(package.manifest())?;
         let before = self.plugins.get(id.as_str());
         let before = before.as_ref().map(|plugin| &plugin.receipt);
@@ -118,6 +119,7 @@ impl Host {
             reserved_id_acknowledged: id.is_reserved(),
         };
         let plugin = self.register(self.profile.install(package, record, before).or_failure()?);
+        drop(claim);
 
         let version = text::one_line(&plugin.manifest().version);
         let event = self.audit(if before.is_some() { "update" } else { "install" }, id.as_str());
