@@ -7,7 +7,7 @@ use alcove_contract::bridge::{self, MAX_MESSAGE_DEPTH, Message, ToolResult};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::{Delivery, Page, gate::Reason, media, network};
+use crate::{Delivery, Page, media, network};
 
 const OK: &str = r#"{"ok":true}"#;
 pub(crate) const INVALID_PARAMS: &str = "INVALID_PARAMS";
@@ -48,9 +48,7 @@ impl<'a> Bridge<'a> {
         let kind = message.type_();
         if bridge::is_too_deep(json) {
             let why = format!("A message to the host can nest {MAX_MESSAGE_DEPTH} levels at most.");
-            host.refuse(page.caller().plugin().as_str(), Reason::OverLimit, &why)
-                .field("limit", "depth")
-                .record();
+            page.refuse_over_limit("depth", &why);
             if kind != "tool-result" {
                 return self.reject(id, &why);
             }
@@ -79,10 +77,10 @@ impl<'a> Bridge<'a> {
                 }
                 other => self.reject(id, &format!("There is no host-request of the kind {other:.64?}.")),
             },
-            "fetch-request" => self.request(id, network::fetch(page.clone(), json.to_owned())),
+            "fetch-request" => self.request(id, json, network::fetch),
             "cindy-request" | "model-request" => match message.kind().as_str() {
-                "deposit_media" => self.request(id, media::deposit(page.clone(), json.to_owned())),
-                "release_media" => self.request(id, media::release(page.clone(), json.to_owned())),
+                "deposit_media" => self.request(id, json, media::deposit),
+                "release_media" => self.request(id, json, media::release),
                 _ => {
                     self.deny(id, Denial::new("NO_CANDIDATE", "This version of Alcove makes no model calls."))
                 }
@@ -98,17 +96,17 @@ impl<'a> Bridge<'a> {
     }
 
     /// Answers with the outcome of `work`, whose members follow `ok`.
-    fn request<T: Serialize>(&self, id: u64, work: impl Future<Output = Result<T, Denial>> + Send + 'static) {
-        let page = self.0.clone();
-        let Ok(slot) = page.pending_requests.clone().try_acquire_owned() else {
+    fn request<T: Serialize, F>(&self, id: u64, json: &str, work: fn(Arc<Page>, String) -> F)
+    where
+        F: Future<Output = Result<T, Denial>> + Send + 'static,
+    {
+        let (page, weight) = (self.0.clone(), 1 + (json.len() >> 20) as u32);
+        let Ok(slot) = page.pending_requests.clone().try_acquire_many_owned(weight) else {
             let why = "Too many requests are waiting for the host. Wait for some to finish.";
-            page.host
-                .refuse(page.caller().plugin().as_str(), Reason::OverLimit, why)
-                .field("limit", "requests")
-                .record();
+            page.refuse_over_limit("requests", why);
             return self.deny(id, Denial::new(code::BUSY, why));
         };
-        let busy = page.activity.begin();
+        let (busy, work) = (page.activity.begin(), work(page.clone(), json.to_owned()));
         self.0.spawn(async move {
             let reply = reply(work.await);
             drop((slot, busy));

@@ -25,14 +25,18 @@ pub(crate) use self::{
     logic::{Activity, Awake, LogicPages},
     visible::VisiblePages,
 };
-use crate::{Bridge, Host, gate::Permit, origin};
+use crate::{
+    Bridge, Host,
+    gate::{Permit, Reason},
+    origin,
+};
 
 pub const SCHEME: &str = "cindy-ghost";
 pub const PAGE_MEMORY_LIMIT: u64 = 512 << 20;
 /// How long a page's script may keep its thread busy.
 pub const PAGE_HANG_LIMIT: Duration = Duration::from_secs(15);
 /// Bridge requests that one page may have the host working on. Well below the bridge's own window, so that
-/// slow requests never hold up a tool's result.
+/// slow requests never hold up a tool's result. A large one counts once more for each MiB that it holds.
 const MAX_PENDING_REQUESTS: usize = 256;
 const MAX_PENDING_LOADS: usize = 1024;
 const MAX_FILES_IN_MEMORY: usize = 8;
@@ -204,6 +208,7 @@ impl Page {
     /// Answers a request for the plugin's own origin. The future may be awaited on any thread.
     pub async fn serve(self: Arc<Self>, request: Request<Vec<u8>>) -> Response<PageBody> {
         let Ok(slot) = self.pending_loads.clone().try_acquire_owned() else {
+            self.refuse_over_limit("loads", "");
             return origin::status(http::StatusCode::SERVICE_UNAVAILABLE);
         };
         let page = self.clone();
@@ -230,7 +235,7 @@ impl Page {
             self.host.audit("crash", self.caller.plugin.as_str()).reason(death.reason()).record();
             match self.caller.surface {
                 Surface::Logic => self.host.logic_page_died(self),
-                surface => self.host.visible_page_failed(&self.caller.plugin, surface, &death),
+                _ => self.host.visible_page_died(self, &death),
             }
             self.end(Phase::Dead(death));
         }
@@ -238,6 +243,13 @@ impl Page {
 
     pub(crate) fn caller(&self) -> &Caller {
         &self.caller
+    }
+
+    pub(crate) fn refuse_over_limit(&self, limit: &str, message: &str) {
+        self.host
+            .refuse(self.caller.plugin.as_str(), Reason::OverLimit, message)
+            .field("limit", limit)
+            .record();
     }
 
     pub(crate) fn deliver(&self, delivery: Delivery) {
@@ -280,14 +292,16 @@ impl Page {
     }
 
     fn end(&self, last: Phase) {
-        self.phase.send_if_modified(|phase| {
+        let ending = self.phase.send_if_modified(|phase| {
             let ending = !phase.has_ended();
             if ending {
                 *phase = last;
             }
             ending
         });
-        self.host.pages.close(self.id);
+        if ending {
+            self.host.pages.close(self.id);
+        }
     }
 }
 

@@ -43,7 +43,9 @@ impl Page {
         let host = self.host.clone();
         self.spawn(async move {
             match preview {
-                Some(file) if host.open_previewable(plugin.id(), &file).is_some() => {
+                Some(file)
+                    if url.query().is_none() && host.open_previewable(plugin.id(), &file).is_some() =>
+                {
                     host.emit(Event::Preview { plugin: host.name_of(&plugin), file });
                 }
                 Some(_) => {}

@@ -6,7 +6,7 @@ use alcove_api::{Event, Failure, Placement, Rect, Surface, Theme, code};
 use alcove_contract::PluginId;
 use parking_lot::Mutex;
 
-use super::{Page, logic::Busy, theme};
+use super::{Death, Page, logic::Busy, theme};
 use crate::{Host, gate::RUN, plugin::Plugin};
 
 #[derive(Default)]
@@ -84,7 +84,16 @@ impl Host {
         Ok(Open { page, rect: None, _keeps_logic_awake: plugin.live.activity.begin() })
     }
 
-    pub(super) fn visible_page_failed(&self, id: &PluginId, surface: Surface, cause: &dyn fmt::Display) {
+    /// The page stays listed as failed, and no longer keeps the logic page awake.
+    pub(super) fn visible_page_died(&self, page: &Page, death: &Death) {
+        let (id, surface) = (&page.caller.plugin, page.caller.surface);
+        if let Some(listed) = self.visible_pages.0.lock().pages.get_mut(&(id.clone(), surface)) {
+            listed.take_if(|open| open.page.id == page.id);
+        }
+        self.visible_page_failed(id, surface, death);
+    }
+
+    fn visible_page_failed(&self, id: &PluginId, surface: Surface, cause: &dyn fmt::Display) {
         self.emit(Event::PageFailed { id: id.clone(), surface, message: cause.to_string() });
     }
 
