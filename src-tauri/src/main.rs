@@ -1,1 +1,81 @@
-fn main() {}
+//! `alcove-app`: the one process that owns a state root. It wires the host to the desktop, and holds no rule.
+
+mod app;
+mod commands;
+mod display;
+mod protocols;
+mod window;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use alcove_api::Failure;
+use alcove_gateway::{HandOver, desktop, hand_over};
+use alcove_store::{StateRoot, StoreError};
+use clap::Parser;
+
+/// How often a desktop launch tries the lock while the host that held it is leaving.
+const LOCK_ATTEMPTS: usize = 5;
+
+/// Alcove's window and host. Use the `alcove` command, which starts this when it is needed.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    /// Run in the foreground with no window, and print `ready` once commands are taken
+    #[arg(long, conflicts_with_all = ["background", "files"])]
+    serve: bool,
+    /// Take a terminal's answer to an install
+    #[arg(long, requires = "serve")]
+    unattended: bool,
+    /// Run with no window until nothing needs the host
+    #[arg(long, conflicts_with = "files")]
+    background: bool,
+    /// Packages to install
+    files: Vec<PathBuf>,
+}
+
+impl Arguments {
+    fn wants_window(&self) -> bool {
+        !self.serve && !self.background
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            eprintln!("alcove: {failure}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: Arguments) -> Result<(), Failure> {
+    let on_desktop = desktop::has_display();
+    if arguments.wants_window() && !on_desktop {
+        return Err(Failure::internal("There is no display to open a window on. Try `alcove serve`."));
+    }
+    let Some(root) = take_root(&arguments)? else { return Ok(()) };
+    if arguments.wants_window() {
+        desktop::save_environment(root.path()).map_err(Failure::internal)?;
+    }
+    let _private_display = display::prepare(on_desktop)?;
+    app::run(root, arguments, on_desktop)
+}
+
+/// Nothing when a running host has the root and will do this launch's job.
+fn take_root(arguments: &Arguments) -> Result<Option<StateRoot>, Failure> {
+    let path = StateRoot::locate().map_err(Failure::internal)?;
+    let mut attempts = 0;
+    loop {
+        attempts += 1;
+        match StateRoot::open(&path, arguments.unattended) {
+            Err(StoreError::Locked(_)) if arguments.background => return Ok(None),
+            Err(StoreError::Locked(_)) if arguments.wants_window() && attempts < LOCK_ATTEMPTS => {
+                if hand_over(&path, &arguments.files)? == HandOver::Done {
+                    return Ok(None);
+                }
+            }
+            opened => return opened.map(Some).map_err(Failure::internal),
+        }
+    }
+}

@@ -1,1 +1,112 @@
-//! Sandboxed plugin views on WebKitGTK.
+//! Sandboxed plugin views on WebKitGTK. It holds no policy: each decision is the [`Page`]'s.
+//!
+//! These are not Tauri webviews, which would hand a plugin Tauri's IPC.
+
+mod engine;
+mod ffi;
+mod lockdown;
+mod menus;
+mod partition;
+mod processes;
+mod sandbox;
+mod scheme;
+mod scripts;
+mod stage;
+mod view;
+mod watchdog;
+
+use std::{path::PathBuf, rc::Rc, sync::Arc};
+
+use alcove_api::Rect;
+use alcove_host::{Delivery, Page, PageId, Pages};
+use gtk::{glib, prelude::*};
+use tokio::sync::mpsc;
+
+use crate::engine::Engine;
+pub use crate::sandbox::{end_sandboxes, prepare_environment};
+
+type Command = Box<dyn FnOnce(&Rc<Engine>) + Send>;
+
+/// The handle by which any thread reaches the views, which all live on GTK's.
+#[derive(Clone)]
+pub struct WebKitPages {
+    commands: mpsc::UnboundedSender<Command>,
+    sandbox_fault: Option<String>,
+}
+
+impl WebKitPages {
+    /// Call on GTK's thread. The compiled content filter is kept in `cache`.
+    pub fn start(cache: PathBuf) -> Self {
+        let (commands, mut queue) = mpsc::unbounded_channel::<Command>();
+        let sandbox_fault = sandbox::probe().err();
+        let fault = sandbox_fault.clone();
+        glib::spawn_future_local(async move {
+            // Commands wait, so that no view ever exists without the filter.
+            let filter = match fault {
+                Some(fault) => Err(fault),
+                None => lockdown::compile_filter(&cache).await,
+            };
+            let engine = Rc::new(Engine::new(filter));
+            while let Some(command) = queue.recv().await {
+                command(&engine);
+            }
+        });
+        Self { commands, sandbox_fault }
+    }
+
+    /// Lets visible pages be laid over the shell. Files dropped on one of them go to `on_drop`.
+    pub fn attach(&self, shell: &webkit2gtk::WebView, on_drop: impl Fn(Vec<PathBuf>) + 'static) {
+        stage::attach(shell.upcast_ref(), Rc::new(on_drop));
+    }
+
+    fn run(&self, command: impl FnOnce(&Rc<Engine>) + Send + 'static) {
+        // The queue closes only as the app exits.
+        let _ = self.commands.send(Box::new(command));
+    }
+
+    fn with_view(&self, id: PageId, action: impl FnOnce(&view::View) + Send + 'static) {
+        self.run(move |engine| {
+            if let Some(view) = engine.view(id) {
+                action(&view);
+            }
+        });
+    }
+}
+
+impl Pages for WebKitPages {
+    fn sandbox_fault(&self) -> Option<String> {
+        self.sandbox_fault.clone()
+    }
+
+    fn open(&self, page: Arc<Page>) {
+        self.run(move |engine| engine.open(page));
+    }
+
+    fn deliver(&self, id: PageId, delivery: Delivery) {
+        self.with_view(id, move |view| view.deliver(&delivery));
+    }
+
+    fn place(&self, id: PageId, rect: Option<Rect>) {
+        self.with_view(id, move |view| stage::place(view.widget(), rect));
+    }
+
+    fn set_style(&self, id: PageId, css: String) {
+        self.with_view(id, move |view| view.set_style(&css));
+    }
+
+    fn reload(&self, id: PageId) {
+        self.with_view(id, view::View::reload);
+    }
+
+    fn close(&self, id: PageId) {
+        self.run(move |engine| engine.close(id));
+    }
+
+    fn erase_partition(&self, partition: String) {
+        self.run(move |engine| engine.erase_partition(&partition));
+    }
+
+    fn keep_spare(&self, keep: bool) {
+        self.run(move |engine| engine.keep_spare(keep));
+    }
+}

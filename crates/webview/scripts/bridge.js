@@ -1,0 +1,73 @@
+// The global `cindy` of a logic page. It runs in the plugin's own world, so it enforces nothing.
+// A member that the host does not implement is left out, because plugins probe for them.
+({ maxLength }) => {
+  const { parse, stringify } = JSON;
+  const pending = new Map();
+  const listeners = new Set();
+  // A late reply to a document that has since reloaded must not settle this one's requests.
+  let lastId = Math.floor(Math.random() * 2 ** 48);
+
+  // Text cut in the middle of an emoji leaves half a surrogate pair, which is not Unicode.
+  const wellFormed = (json) =>
+    json.includes("\\ud")
+      ? json.replace(/\\(?:\\|ud[89a-f][0-9a-f]{2})/g, (escape) => (escape.length > 2 ? "\ufffd" : escape))
+      : json;
+
+  const post = (message) =>
+    new Promise((resolve, reject) => {
+      const frame = `${++lastId} ${wellFormed(stringify(message) ?? "null")}`;
+      if (frame.length > maxLength) {
+        throw new RangeError(`A message to the host can hold ${maxLength} characters at most.`);
+      }
+      pending.set(lastId, { resolve, reject });
+      window.dispatchEvent(new CustomEvent("alcove-to-host", { detail: frame }));
+    });
+
+  // A result that cannot be sent fails its call now, instead of leaving the agent to time out.
+  const send = (message) =>
+    post(message).catch((error) => {
+      if (message?.type !== "tool-result") throw error;
+      const reason = `The plugin's result could not be sent: ${error.message}`;
+      return post({ type: "tool-result", callId: message.callId, ok: false, message: reason });
+    });
+
+  const onReply = (kind, settle) =>
+    window.addEventListener(`alcove-${kind}`, ({ detail }) => {
+      const space = detail.indexOf(" ");
+      const id = Number(detail.slice(0, space));
+      const request = pending.get(id);
+      if (pending.delete(id)) settle(request, parse(detail.slice(space + 1)));
+    });
+  onReply("resolve", (request, reply) => request.resolve(reply));
+  onReply("reject", (request, { code, message }) =>
+    request.reject(Object.assign(new Error(`[${code}] ${message}`), { code })),
+  );
+
+  window.addEventListener("alcove-message", ({ detail }) => {
+    const message = parse(detail);
+    for (const listener of [...listeners]) {
+      try {
+        listener(message);
+      } catch (error) {
+        reportError(error);
+      }
+    }
+  });
+
+  const shorthand = (type) => (request) => send({ ...request, type });
+  Object.defineProperty(window, "cindy", {
+    enumerable: true,
+    // Configurable, so that a plugin may declare a `const cindy` of its own.
+    configurable: true,
+    value: {
+      send,
+      ping: shorthand("ping"),
+      request: shorthand("host-request"),
+      fetch: shorthand("fetch-request"),
+      onHostMessage(listener) {
+        listeners.add(listener);
+        return () => void listeners.delete(listener);
+      },
+    },
+  });
+};

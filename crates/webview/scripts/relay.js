@@ -1,0 +1,38 @@
+// Runs in a script world of its own, where the plugin cannot reach or patch it. It alone can post to the
+// host, so only strings within the limits ever leave the page's process. The rest wait in the page's memory.
+({ maxLength, maxInFlight }) => {
+  const inFlight = new Map();
+  const waiting = [];
+  let next = 0;
+  let lengthInFlight = 0;
+
+  const flush = () => {
+    while (next < waiting.length && inFlight.size < maxInFlight) {
+      const frame = waiting[next];
+      if (lengthInFlight + frame.length > maxLength) return;
+      waiting[next++] = undefined;
+      const id = frame.slice(0, frame.indexOf(" "));
+      if (inFlight.has(id)) continue;
+      inFlight.set(id, frame.length);
+      lengthInFlight += frame.length;
+      window.webkit.messageHandlers.bridge.postMessage(frame);
+    }
+    if (next === waiting.length) waiting.length = next = 0;
+  };
+
+  // A frame is a decimal id, a space and a JSON text.
+  const onFrame = ({ detail }) => {
+    if (typeof detail !== "string" || detail.length > maxLength || !/^[1-9]\d{0,14} /.test(detail)) return;
+    waiting.push(detail);
+    flush();
+  };
+  window.addEventListener("alcove-to-host", onFrame);
+
+  // `kind` is "message", or "resolve" or "reject" for the frame with this id.
+  window.receive = (kind, id, json) => {
+    lengthInFlight -= inFlight.get(id) ?? 0;
+    inFlight.delete(id);
+    window.dispatchEvent(new CustomEvent(`alcove-${kind}`, { detail: id ? `${id} ${json}` : json }));
+    flush();
+  };
+};

@@ -1,0 +1,113 @@
+//! Which partitions and views exist, the warm spare among them.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+    rc::Rc,
+    sync::Arc,
+    time::Duration,
+};
+
+use alcove_host::{Death, Page, PageId};
+use gtk::glib;
+
+use crate::{ffi::ContentFilter, partition::Partition, stage, view::View, watchdog::Watchdog};
+
+/// Long enough that the next spare's start does not slow the call that took the last one.
+const SPARE_DELAY: Duration = Duration::from_millis(100);
+
+pub struct Engine {
+    /// Or why no view may be opened.
+    filter: Result<ContentFilter, String>,
+    partitions: RefCell<HashMap<String, Partition>>,
+    views: RefCell<HashMap<PageId, Rc<View>>>,
+    /// A fresh partition with a blank logic view. It serves one plugin and is never reused.
+    spare: RefCell<Option<(Partition, Rc<View>)>>,
+    wants_spare: Cell<bool>,
+    watchdog: Watchdog,
+}
+
+impl Engine {
+    pub fn new(filter: Result<ContentFilter, String>) -> Self {
+        Self {
+            filter,
+            partitions: RefCell::default(),
+            views: RefCell::default(),
+            spare: RefCell::default(),
+            wants_spare: Cell::default(),
+            watchdog: Watchdog::default(),
+        }
+    }
+
+    pub fn view(&self, id: PageId) -> Option<Rc<View>> {
+        self.views.borrow().get(&id).cloned()
+    }
+
+    pub fn views(&self) -> Vec<Rc<View>> {
+        self.views.borrow().values().cloned().collect()
+    }
+
+    pub fn open(self: &Rc<Self>, page: Arc<Page>) {
+        let filter = match &self.filter {
+            Ok(filter) => filter,
+            Err(fault) => return page.died(Death::NotOpened(fault.clone())),
+        };
+        let is_logic = page.bridge().is_some();
+        let mut warm_view = None;
+        let mut partitions = self.partitions.borrow_mut();
+        let partition = partitions.entry(page.partition()).or_insert_with(|| {
+            let spare = if is_logic { self.spare.take() } else { None };
+            let (partition, view) = spare.filter(|(_, view)| view.is_alive()).unzip();
+            warm_view = view;
+            let partition = partition.unwrap_or_else(|| Partition::new(Rc::downgrade(self)));
+            partition.use_proxy(page.proxy());
+            partition
+        });
+        let view = warm_view.unwrap_or_else(|| View::new(partition, filter, is_logic));
+        drop(partitions);
+
+        if !is_logic && !stage::add(view.widget()) {
+            view.close();
+            return page.died(Death::NotOpened("The window has closed.".to_owned()));
+        }
+        self.views.borrow_mut().insert(page.id(), view.clone());
+        view.load(page);
+        self.watchdog.watch(self);
+        self.replenish_spare(SPARE_DELAY);
+    }
+
+    pub fn close(&self, id: PageId) {
+        let view = self.views.borrow_mut().remove(&id);
+        if let Some(view) = view {
+            view.close();
+        }
+    }
+
+    pub fn erase_partition(&self, key: &str) {
+        self.partitions.borrow_mut().remove(key);
+    }
+
+    pub fn keep_spare(self: &Rc<Self>, keep: bool) {
+        self.wants_spare.set(keep);
+        if keep {
+            self.replenish_spare(Duration::ZERO);
+        } else if let Some((_, view)) = self.spare.take() {
+            view.close();
+        }
+    }
+
+    fn replenish_spare(self: &Rc<Self>, delay: Duration) {
+        let engine = self.clone();
+        glib::timeout_add_local_once(delay, move || {
+            if let Ok(filter) = &engine.filter
+                && engine.wants_spare.get()
+                && engine.spare.borrow().is_none()
+            {
+                let partition = Partition::new(Rc::downgrade(&engine));
+                let view = View::new(&partition, filter, true);
+                view.warm_up();
+                engine.spare.replace(Some((partition, view)));
+            }
+        });
+    }
+}

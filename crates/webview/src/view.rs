@@ -1,0 +1,226 @@
+//! One web view in its own sandboxed process, bound for life to one page.
+
+use std::{
+    cell::{Cell, OnceCell},
+    rc::Rc,
+    sync::Arc,
+};
+
+use alcove_host::{Death, Delivery, Page};
+use gtk::{gio, glib, prelude::*};
+use javascriptcore::ValueExt;
+use webkit2gtk::{
+    LoadEvent, NavigationPolicyDecision, NavigationPolicyDecisionExt, PolicyDecision, PolicyDecisionExt,
+    PolicyDecisionType, ResponsePolicyDecision, ResponsePolicyDecisionExt, URIRequestExt,
+    UserContentInjectedFrames, UserContentManager, UserContentManagerExt, UserStyleLevel, UserStyleSheet,
+    WebView, WebViewExt,
+};
+
+use crate::{
+    ffi::{self, ContentFilter},
+    lockdown,
+    partition::Partition,
+    processes::{self, PageProcess},
+    scripts::{self, RELAY_WORLD},
+    stage,
+};
+
+const BLANK: &str = "about:blank";
+
+pub struct View {
+    widget: WebView,
+    content: UserContentManager,
+    /// Empty while the view is the spare.
+    page: OnceCell<Arc<Page>>,
+    process: OnceCell<Option<PageProcess>>,
+    alive: Cell<bool>,
+    unanswered_pings: Rc<Cell<u32>>,
+}
+
+impl View {
+    pub fn new(partition: &Partition, filter: &ContentFilter, with_bridge: bool) -> Rc<Self> {
+        let content = UserContentManager::new();
+        filter.add_to(&content);
+        content.add_script(&scripts::bodies());
+        let widget = WebView::builder()
+            .web_context(partition.context())
+            .user_content_manager(&content)
+            .settings(&lockdown::settings())
+            .build();
+        lockdown::refuse_dialogs(&widget);
+        let view = Rc::new(Self {
+            widget,
+            content,
+            page: OnceCell::new(),
+            process: OnceCell::new(),
+            alive: Cell::new(true),
+            unanswered_pings: Rc::default(),
+        });
+        view.report_events();
+        if with_bridge {
+            view.connect_bridge();
+        }
+        view
+    }
+
+    pub fn widget(&self) -> &WebView {
+        &self.widget
+    }
+
+    pub fn page(&self) -> Option<Arc<Page>> {
+        self.page.get().cloned()
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.alive.get()
+    }
+
+    pub fn warm_up(&self) {
+        self.load_uri(BLANK);
+    }
+
+    pub fn load(&self, page: Arc<Page>) {
+        let page = self.page.get_or_init(|| page);
+        self.load_uri(page.url());
+    }
+
+    fn load_uri(&self, uri: &str) {
+        match self.process.get() {
+            Some(_) => self.widget.load_uri(uri),
+            None => _ = self.process.set(processes::spawned_by(|| self.widget.load_uri(uri))),
+        }
+    }
+
+    pub fn reload(&self) {
+        self.widget.reload();
+    }
+
+    pub fn deliver(&self, delivery: &Delivery) {
+        let (kind, id, json) = match delivery {
+            Delivery::Message(json) => ("message", String::new(), json),
+            Delivery::Resolve(id, json) => ("resolve", id.to_string(), json),
+            Delivery::Reject(id, json) => ("reject", id.to_string(), json),
+        };
+        let arguments = glib::VariantDict::new(None);
+        arguments.insert("kind", kind);
+        arguments.insert("id", id);
+        arguments.insert("json", json.as_str());
+        let (body, world) = ("receive(kind, id, json)", Some(RELAY_WORLD));
+        let arguments = arguments.end();
+        self.widget.call_async_javascript_function(
+            body,
+            Some(&arguments),
+            world,
+            None,
+            gio::Cancellable::NONE,
+            drop,
+        );
+    }
+
+    /// At the user's level of the cascade, so that the page's own rules win.
+    pub fn set_style(&self, css: &str) {
+        let sheet =
+            UserStyleSheet::new(css, UserContentInjectedFrames::TopFrame, UserStyleLevel::User, &[], &[]);
+        self.content.remove_all_style_sheets();
+        self.content.add_style_sheet(&sheet);
+    }
+
+    /// Pings the page's main thread, and returns how many earlier pings are still unanswered.
+    pub fn ping(&self) -> u32 {
+        let unanswered = self.unanswered_pings.clone();
+        let missed = unanswered.replace(unanswered.get() + 1);
+        // Any round trip will do, but one that ran script would give the page a user activation.
+        self.widget.can_execute_editing_command("Copy", gio::Cancellable::NONE, move |_| unanswered.set(0));
+        missed
+    }
+
+    pub fn process(&self) -> Option<&PageProcess> {
+        self.process.get()?.as_ref()
+    }
+
+    /// Stops the page at once and tells the host why.
+    pub fn kill(&self, death: Death) {
+        if self.terminate()
+            && let Some(page) = self.page.get()
+        {
+            page.died(death);
+        }
+    }
+
+    pub fn close(&self) {
+        self.terminate();
+        stage::remove(&self.widget);
+        ffi::destroy(&self.widget);
+    }
+
+    /// Returns whether the page was alive. Merely dropping a view lets a spinning page live on.
+    fn terminate(&self) -> bool {
+        let was_alive = self.alive.replace(false);
+        if was_alive {
+            self.widget.terminate_web_process();
+        }
+        was_alive
+    }
+
+    fn report_events(self: &Rc<Self>) {
+        let weak = Rc::downgrade(self);
+        self.widget.connect_load_changed(move |widget, event| {
+            if event == LoadEvent::Finished
+                && widget.uri().is_some_and(|uri| uri != BLANK)
+                && !widget.is_loading()
+                && let Some(page) = weak.upgrade().filter(|view| view.is_alive()).and_then(|view| view.page())
+            {
+                page.loaded();
+            }
+        });
+        let weak = Rc::downgrade(self);
+        self.widget.connect_web_process_terminated(move |_, _| {
+            if let Some(view) = weak.upgrade()
+                && view.alive.replace(false)
+                && let Some(page) = view.page()
+            {
+                page.died(Death::Crashed);
+            }
+        });
+        let weak = Rc::downgrade(self);
+        self.widget.connect_decide_policy(move |_, decision, kind| {
+            match weak.upgrade() {
+                Some(view) if view.allows(decision, kind) => decision.use_(),
+                _ => decision.ignore(),
+            }
+            true
+        });
+    }
+
+    fn allows(&self, decision: &PolicyDecision, kind: PolicyDecisionType) -> bool {
+        if let Some(response) = decision.downcast_ref::<ResponsePolicyDecision>() {
+            // Anything else would become a download.
+            return response.is_mime_type_supported();
+        }
+        let navigation = decision.downcast_ref::<NavigationPolicyDecision>();
+        let uri = navigation.and_then(|navigation| navigation.navigation_action()?.request()?.uri());
+        match (kind, uri, self.page.get()) {
+            (PolicyDecisionType::NavigationAction, Some(uri), Some(page)) => {
+                page.may_navigate(&uri, self.widget.is_focus())
+            }
+            (PolicyDecisionType::NavigationAction, Some(uri), None) => uri == BLANK,
+            _ => false,
+        }
+    }
+
+    fn connect_bridge(self: &Rc<Self>) {
+        for script in scripts::bridge() {
+            self.content.add_script(&script);
+        }
+        self.content.register_script_message_handler_in_world("bridge", RELAY_WORLD);
+        let weak = Rc::downgrade(self);
+        self.content.connect_script_message_received(Some("bridge"), move |_, message| {
+            if let Some(page) = weak.upgrade().and_then(|view| view.page())
+                && let Some(bridge) = page.bridge()
+                && let Some(frame) = message.js_value()
+            {
+                bridge.receive(&frame.to_str());
+            }
+        });
+    }
+}

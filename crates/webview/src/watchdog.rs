@@ -1,0 +1,45 @@
+//! Stops pages that hang or take too much memory.
+//!
+//! WebKit does neither for us: it never reports a hidden page as unresponsive, and it checks memory from
+//! the page's own thread, which a page that allocates in a loop never yields.
+
+use std::{cell::Cell, rc::Rc, time::Duration};
+
+use alcove_host::{Death, PAGE_HANG_LIMIT, PAGE_MEMORY_LIMIT};
+use gtk::glib::{self, ControlFlow};
+
+use crate::engine::Engine;
+
+const TICK: Duration = Duration::from_millis(250);
+const TICKS_PER_PING: u32 = 12;
+// Counting pings rather than time means that a suspended machine kills nothing on waking.
+const MISSED_PINGS: u32 = (PAGE_HANG_LIMIT.as_millis() / TICK.as_millis()) as u32 / TICKS_PER_PING;
+
+#[derive(Default)]
+pub struct Watchdog {
+    running: Rc<Cell<bool>>,
+}
+
+impl Watchdog {
+    /// Runs for as long as any view is open.
+    pub fn watch(&self, engine: &Rc<Engine>) {
+        if self.running.replace(true) {
+            return;
+        }
+        let (engine, running) = (engine.clone(), self.running.clone());
+        let mut tick = 0;
+        glib::timeout_add_local(TICK, move || {
+            tick = (tick + 1) % TICKS_PER_PING;
+            let views = engine.views();
+            for view in views.iter().filter(|view| view.is_alive()) {
+                if view.process().and_then(|process| process.private_memory()) > Some(PAGE_MEMORY_LIMIT) {
+                    view.kill(Death::OutOfMemory);
+                } else if tick == 0 && view.ping() >= MISSED_PINGS {
+                    view.kill(Death::Hung);
+                }
+            }
+            running.set(!views.is_empty());
+            if views.is_empty() { ControlFlow::Break } else { ControlFlow::Continue }
+        });
+    }
+}
