@@ -10,6 +10,8 @@ mod keychain;
 mod net;
 mod policy;
 mod secret;
+#[cfg(feature = "test-support")]
+pub mod test_support;
 
 pub use credentials::{
     Account, AccountStatus, AddConnectionError, ConnectError, ConnectFailure, ConnectOptions, ConnectionInfo,
