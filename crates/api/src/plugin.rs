@@ -112,8 +112,15 @@ pub struct CredentialInfo {
     /// The hosts that receive it. Empty for a secret that goes to a Node worker.
     pub hosts: Vec<String>,
     pub saved: bool,
-    /// The labels of signed-in accounts, or the hosts of added connections.
-    pub entries: Vec<String>,
+    pub entries: Vec<CredentialEntry>,
+}
+
+/// A signed-in account or an added connection.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct CredentialEntry {
+    pub id: String,
+    /// The account's name, or the connection's host.
+    pub label: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -159,6 +159,12 @@ pub enum WindowRequest {
         host: String,
         token: String,
     },
+    /// Signs an account out, or removes a connection. `entry` is the id of a `CredentialEntry`.
+    RemoveCredentialEntry {
+        id: PluginId,
+        key: String,
+        entry: String,
+    },
     /// Opens the help page that the manifest gives for a secret.
     OpenHelp {
         id: PluginId,

@@ -1,15 +1,23 @@
 //! Changes to a plugin's credentials, whether they come from its own page, the window or a terminal.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use alcove_api::{Answer, Asker, CredentialInfo, CredentialKind, Event, Failure, Question, code};
+use alcove_api::{
+    Answer, Asker, CredentialEntry, CredentialInfo, CredentialKind, Event, Failure, Question, code,
+};
 use alcove_contract::{Manifest, SecretSource, text};
 use alcove_egress::{
     Account, AddConnectionError, ConnectError, ConnectOptions, ConnectionInfo, KeychainError, NewConnection,
     SettingsError, StoreError,
 };
+use alcove_store::Document;
 
-use crate::{Host, network::PluginPolicy, plugin::Plugin, uninterrupted};
+use crate::{
+    Host,
+    network::{Occasion, PluginPolicy},
+    plugin::Plugin,
+    uninterrupted,
+};
 
 /// So that a page in a loop cannot bury the user in browser tabs.
 const SIGN_IN_GAP: Duration = Duration::from_secs(1);
@@ -31,7 +39,7 @@ impl Plugin {
         network.secret(key).map(|secret| secret.permission_key()).or_else(connection).or_else(binding)
     }
 
-    /// Every credential that the user can supply, worded as in `manifest`. It never touches the keychain.
+    /// Every credential that the user can supply, worded as in `manifest`. It never waits for the keychain.
     pub fn credentials(&self, manifest: &Manifest) -> Vec<CredentialInfo> {
         let (network, index) = (&manifest.network, self.live.credentials.index());
         let typed = |key: &str, label: &str, hint: &Option<String>| CredentialInfo {
@@ -52,23 +60,27 @@ impl Plugin {
                 SecretSource::Oauth(_) => {
                     let row =
                         self.live.credentials.oauth(network).into_iter().find(|row| row.key == secret.key)?;
-                    let label = |account: Account| text::one_line(&account.label.unwrap_or(account.id));
-                    let entries = row.accounts.into_iter().map(label).collect();
+                    let entry = |Account { id, label, .. }| CredentialEntry {
+                        label: text::one_line(label.as_ref().unwrap_or(&id)),
+                        id,
+                    };
+                    let entries = row.accounts.into_iter().map(entry).collect();
                     let saved = index.has_account(network, &secret.key);
                     Some(CredentialInfo { kind: CredentialKind::Oauth, saved, entries, ..info })
                 }
                 SecretSource::LoginEmail | SecretSource::OidcToken => None,
             }
         });
-        let connections = network.connections.iter().map(|kind| {
-            let own = index.connection_hosts(network).filter(|(key, _)| *key == kind.key);
-            let hosts: Vec<_> = own.map(|(_, host)| host.to_owned()).collect();
+        let rows = self.live.credentials.connections(network);
+        let connections = network.connections.iter().zip(rows).map(|(kind, row)| {
+            let entry = |ConnectionInfo { id, host, .. }| CredentialEntry { id, label: host };
+            let entries: Vec<_> = row.connections.into_iter().map(entry).collect();
             let info = typed(&kind.key, &kind.label, &kind.hint);
             CredentialInfo {
                 kind: CredentialKind::Connection,
-                saved: !hosts.is_empty(),
-                entries: hosts.clone(),
-                hosts,
+                saved: !entries.is_empty(),
+                hosts: entries.iter().map(|entry| entry.label.clone()).collect(),
+                entries,
                 ..info
             }
         });
@@ -144,7 +156,7 @@ impl Host {
                 });
                 host.prompter.open_browser(&url)
             };
-            let policy = PluginPolicy::new(&host, &plugin, None);
+            let policy = PluginPolicy::new(&host, &plugin, Occasion::SignIn);
             let network = &plugin.manifest().network;
             let account =
                 plugin.live.credentials.connect(network, &key, options, &policy, open_browser).await?;
@@ -155,7 +167,57 @@ impl Host {
         .await
     }
 
-    pub(crate) fn credential_changed(&self, plugin: &Plugin, event: &str, key: &str) {
+    pub(crate) async fn sign_out(
+        &self,
+        plugin: &Plugin,
+        key: &str,
+        account: &str,
+    ) -> Result<(), SettingsError> {
+        plugin.live.credentials.remove_account(&plugin.manifest().network, key, account).await?;
+        self.credential_changed(plugin, "signed-out", key);
+        Ok(())
+    }
+
+    pub(crate) async fn remove_connection(
+        &self,
+        plugin: &Plugin,
+        key: &str,
+        connection: &str,
+    ) -> Result<(), SettingsError> {
+        plugin.live.credentials.remove_connection(&plugin.manifest().network, key, connection).await?;
+        plugin.live.network.grants_changed();
+        self.credential_changed(plugin, "connection-removed", key);
+        Ok(())
+    }
+
+    /// Marks the default account as stale, and keeps the scopes to tell agents of.
+    pub(crate) async fn flag_missing_scopes(
+        &self,
+        plugin: &Plugin,
+        key: &str,
+        scopes: Vec<String>,
+    ) -> Result<(), SettingsError> {
+        plugin.live.credentials.flag_insufficient_scopes(&plugin.manifest().network, key, &scopes).await?;
+        let (document, key) = (self.scopes_document(plugin), key.to_owned());
+        let written = crate::blocking(move || {
+            let mut by_key = document.read()?.unwrap_or_default();
+            by_key.insert(key, scopes);
+            document.write(&by_key)
+        });
+        Ok(written.await.map_err(|error| StoreError::Index(error.to_string()))?)
+    }
+
+    /// What the plugin last reported as missing for the OAuth secret `key`.
+    pub(crate) fn missing_scopes(&self, plugin: &Plugin, key: &str) -> Vec<String> {
+        let by_key = self.scopes_document(plugin).read().ok().flatten();
+        by_key.and_then(|mut by_key| by_key.remove(key)).unwrap_or_default()
+    }
+
+    fn scopes_document(&self, plugin: &Plugin) -> Document<BTreeMap<String, Vec<String>>> {
+        self.profile.plugin_document(plugin.id(), "missing-scopes")
+    }
+
+    fn credential_changed(&self, plugin: &Plugin, event: &str, key: &str) {
         self.audit(event, plugin.id().as_str()).field("secret", key).record();
         self.plugin_changed(plugin.id());
     }
@@ -167,10 +229,16 @@ impl Host {
         });
     }
 
-    /// Has the window offer the fix for a keychain that a plugin needed, and returns it in words.
+    /// Has the window offer the fix for a keychain that a plugin needed, and returns it in words for the page.
     pub(crate) fn keychain_needed(&self, plugin: &Plugin, error: &KeychainError) -> String {
         self.emit(Event::KeychainNeeded { plugin: self.name_of(plugin) });
-        self.secrets.explain(error)
+        // A cause can name a socket or a file.
+        let withheld = || "Alcove's window has the details".to_owned();
+        self.secrets.explain(&match error {
+            KeychainError::NoService(_) => KeychainError::NoService(withheld()),
+            KeychainError::Failed(_) => KeychainError::Failed(withheld()),
+            KeychainError::Locked | KeychainError::Denied => error.clone(),
+        })
     }
 
     pub(crate) fn settings_failure(&self, plugin: &Plugin, error: SettingsError) -> Failure {
@@ -194,7 +262,7 @@ impl Host {
         }
     }
 
-    fn credential_label(&self, plugin: &Plugin, key: &str) -> String {
+    pub(crate) fn credential_label(&self, plugin: &Plugin, key: &str) -> String {
         let info = plugin.credentials(&self.localized(plugin)).into_iter().find(|info| info.key == key);
         info.map_or_else(|| key.to_owned(), |info| info.label)
     }

@@ -130,6 +130,19 @@ impl Host {
                     }
                 }
             }
+            WindowRequest::RemoveCredentialEntry { id, key, entry } => {
+                let plugin = self.installed(id.as_str())?;
+                let removed = match plugin.manifest().network.secret(&key) {
+                    Some(_) => self.sign_out(&plugin, &key, &entry).await,
+                    None => self.remove_connection(&plugin, &key, &entry).await,
+                };
+                reply(removed.map_err(|error| match error {
+                    SettingsError::NotFound(_) => {
+                        Failure::new(code::INVALID_REQUEST, format!("Nothing was removed: {error}."))
+                    }
+                    error => self.settings_failure(&plugin, error),
+                })?)
+            }
             WindowRequest::OpenHelp { id, key } => {
                 let plugin = self.installed(id.as_str())?;
                 let (_, url) = plugin.help_urls().find(|(own, _)| *own == key).ok_or_else(|| {

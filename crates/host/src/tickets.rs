@@ -1,6 +1,6 @@
 //! Tickets: a plugin's short-lived right to read or to save in one folder whose path it never learns.
 
-use std::{collections::VecDeque, fs::File, io, sync::Arc, time::Duration};
+use std::{collections::VecDeque, fmt, fs::File, io, sync::Arc, time::Duration};
 
 use alcove_store::{NewFile, PinnedPath};
 use parking_lot::Mutex;
@@ -121,15 +121,23 @@ impl SaveTicket {
     fn spend(&self, files: usize, bytes: u64) -> io::Result<()> {
         let mut used = self.used.lock();
         if used.0 + files > MAX_SAVED_FILES || used.1 + bytes > MAX_SAVED_BYTES {
-            let (files, mib) = (MAX_SAVED_FILES, MAX_SAVED_BYTES / MIB);
-            return Err(io::Error::other(format!(
-                "a save ticket covers {files} files and {mib} MiB at most"
-            )));
+            return Err(io::Error::other(OverBudget));
         }
         *used = (used.0 + files, used.1 + bytes);
         Ok(())
     }
 }
+
+#[derive(Debug)]
+pub(crate) struct OverBudget;
+
+impl fmt::Display for OverBudget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a save ticket covers {MAX_SAVED_FILES} files and {} MiB at most", MAX_SAVED_BYTES / MIB)
+    }
+}
+
+impl std::error::Error for OverBudget {}
 
 /// A file being saved. Dropping it unfinished removes it.
 pub(crate) struct SavedFile {

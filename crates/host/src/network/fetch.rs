@@ -1,6 +1,9 @@
 //! `cindy.fetch`: one exchange, with its body from and to wherever the plugin holds a right to.
 
-use std::{io::Write, sync::Arc};
+use std::{
+    io::{self, Write},
+    sync::Arc,
+};
 
 use alcove_contract::text;
 use alcove_egress::{
@@ -11,13 +14,13 @@ use alcove_store::{Origin, SNIFFED_BYTES, is_media, is_media_type};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::PluginPolicy;
+use super::{Occasion, PluginPolicy};
 use crate::{
     Page, blocking,
     bridge::Denial,
     gate::{Permit, RUN, Reason, Refusal},
     media,
-    tickets::SaveTicket,
+    tickets::{OverBudget, SaveTicket},
 };
 
 /// How much of a download is gathered for each write.
@@ -74,7 +77,8 @@ impl Fetch<'_> {
             upload.attach(&mut request, files).map_err(Denial::plain)?;
         }
 
-        let policy = PluginPolicy::new(host, &self.plugin, call_id.as_deref().map(|id| (self.page, id)));
+        let occasion = call_id.as_deref().map_or(Occasion::Autonomous, |id| Occasion::Call(self.page, id));
+        let policy = PluginPolicy::new(host, &self.plugin, occasion);
         let method = request.method.clone();
         policy.note(method.as_str(), None);
         // Nothing yet shows that a copy is the vendor's own, so none may borrow the `gh` login.
@@ -93,7 +97,7 @@ impl Fetch<'_> {
                 self.store_media(response, caption, call_id.as_deref()).await
             }
             Destination::File { ticket, name } if response.status().is_success() => {
-                save(response, ticket, name).await
+                self.save(response, ticket, name).await
             }
             _ => response.into_text().await.map(Reply::Text).map_err(failed),
         }
@@ -150,7 +154,7 @@ impl Fetch<'_> {
         let host = &self.page.host;
         let writer =
             host.profile.media().begin().map_err(|error| Denial::plain(media::denial(error).message))?;
-        let writer = drain(&mut response, head, writer).await?;
+        let writer = self.drain(&mut response, head, writer).await?;
         let id = self.plugin.id().clone();
         let stored = blocking(move || writer.finish(&id, Origin::Fetched, &caption)).await;
         let blob = stored.map_err(|error| Denial::plain(media::denial(error).message))?.blob;
@@ -161,6 +165,51 @@ impl Fetch<'_> {
             }
         }
         Ok(stored_reply(&response, "media", media::describe(&blob)))
+    }
+
+    async fn save(
+        &self,
+        mut response: Response,
+        ticket: Arc<SaveTicket>,
+        wanted: Option<String>,
+    ) -> Result<Reply, Denial> {
+        let name = response.download_name(wanted.as_deref());
+        let file = blocking(move || ticket.create(&name)).await.map_err(|error| self.unwritten(error))?;
+        let file = self.drain(&mut response, Vec::new(), file).await?;
+        let (name, bytes) = blocking(move || file.finish()).await.map_err(|error| self.unwritten(error))?;
+        let mime = response.media_type().unwrap_or_else(|| "application/octet-stream".to_owned());
+        Ok(stored_reply(&response, "file", json!({"file_name": name, "bytes": bytes, "mime_type": mime})))
+    }
+
+    /// Writes `buffer` and the rest of the body, holding little of it at a time.
+    async fn drain<W: Write + Send + 'static>(
+        &self,
+        response: &mut Response,
+        mut buffer: Vec<u8>,
+        mut sink: W,
+    ) -> Result<W, Denial> {
+        loop {
+            let more = fill(response, &mut buffer, WRITE_BYTES).await?;
+            (sink, buffer) = blocking(move || sink.write_all(&buffer).map(|()| (sink, buffer)))
+                .await
+                .map_err(|error| self.unwritten(error))?;
+            buffer.clear();
+            if !more {
+                return Ok(sink);
+            }
+        }
+    }
+
+    /// Only the ticket's budget is spelled out: any other error may name a path.
+    fn unwritten(&self, error: io::Error) -> Denial {
+        if let Some(over) = error.get_ref().and_then(|cause| cause.downcast_ref::<OverBudget>()) {
+            let message = format!("The reply could not be saved: {over}.");
+            self.page.refuse_over_limit("save", &message);
+            return Denial::plain(message);
+        }
+        let message = format!("The reply could not be saved ({}).", error.kind());
+        crate::warn(error);
+        Denial::plain(message)
     }
 
     /// Forged, expired, spent and foreign ones fail alike.
@@ -197,19 +246,6 @@ impl Fetch<'_> {
     }
 }
 
-async fn save(
-    mut response: Response,
-    ticket: Arc<SaveTicket>,
-    wanted: Option<String>,
-) -> Result<Reply, Denial> {
-    let name = response.download_name(wanted.as_deref());
-    let file = blocking(move || ticket.create(&name)).await.map_err(unwritten)?;
-    let file = drain(&mut response, Vec::new(), file).await?;
-    let (name, bytes) = blocking(move || file.finish()).await.map_err(unwritten)?;
-    let mime = response.media_type().unwrap_or_else(|| "application/octet-stream".to_owned());
-    Ok(stored_reply(&response, "file", json!({"file_name": name, "bytes": bytes, "mime_type": mime})))
-}
-
 fn stored_reply(response: &Response, member: &str, stored: Value) -> Reply {
     Reply::Stored(
         json!({"status": response.status().as_u16(), "headers": response.reply_headers(), member: stored}),
@@ -225,27 +261,6 @@ async fn fill(response: &mut Response, buffer: &mut Vec<u8>, enough: usize) -> R
     Ok(true)
 }
 
-/// Writes `buffer` and the rest of the body, holding little of it at a time.
-async fn drain<W: Write + Send + 'static>(
-    response: &mut Response,
-    mut buffer: Vec<u8>,
-    mut sink: W,
-) -> Result<W, Denial> {
-    loop {
-        let more = fill(response, &mut buffer, WRITE_BYTES).await?;
-        (sink, buffer) =
-            blocking(move || sink.write_all(&buffer).map(|()| (sink, buffer))).await.map_err(unwritten)?;
-        buffer.clear();
-        if !more {
-            return Ok(sink);
-        }
-    }
-}
-
 fn failed(cause: impl std::fmt::Display) -> Denial {
     Denial::plain(format!("The request failed: {cause}."))
-}
-
-fn unwritten(error: std::io::Error) -> Denial {
-    Denial::plain(format!("The reply could not be saved: {error}."))
 }

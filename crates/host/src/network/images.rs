@@ -16,6 +16,7 @@ use tokio::{
 };
 use tokio_util::task::AbortOnDropHandle;
 
+use super::policy::is_never_public;
 use crate::{
     Host,
     gate::{RUN, Reason, Refusal},
@@ -71,7 +72,7 @@ async fn relay(host: Arc<Host>, id: PluginId, page: TcpStream) -> io::Result<()>
     else {
         return Ok(());
     };
-    let policy = ImagePolicy { host: &host, id: &id, vetted_as: Mutex::new(Reach::Unnamed) };
+    let policy = ImagePolicy { host: &host, id: &id, vetted: Mutex::new((Reach::Unnamed, false)) };
     let tunnel = match &target {
         Some(name) => host.egress.tunnel(name, 443, &policy).await,
         None => Err(Error::Refused(host.refuse(id.as_str(), Reason::ForeignOrigin, "").record())),
@@ -91,10 +92,7 @@ async fn relay(host: Arc<Host>, id: PluginId, page: TcpStream) -> io::Result<()>
     host.audit("image", id.as_str()).field("host", &name).record();
     page.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
     // WebKit keeps a connection for later images, so a revocation has to close it.
-    let reach = *policy.vetted_as.lock();
-    let revoked = async {
-        while grants.changed().await.is_ok() && policy.footing(&name).is_some_and(|now| now == reach) {}
-    };
+    let revoked = async { while grants.changed().await.is_ok() && policy.still_allows(&name) {} };
     tokio::select! {
         copied = copy_bidirectional(&mut page, &mut server) => copied.map(drop),
         () = revoked => Ok(()),
@@ -113,17 +111,31 @@ async fn read_target(page: &mut BufReader<TcpStream>) -> io::Result<Option<Strin
 struct ImagePolicy<'a> {
     host: &'a Host,
     id: &'a PluginId,
-    vetted_as: Mutex<Reach>,
+    /// The footing that the tunnel got, and whether it leads into a private network.
+    vetted: Mutex<(Reach, bool)>,
 }
 
 impl ImagePolicy<'_> {
     fn footing(&self, name: &str) -> Option<Reach> {
         let plugin = self.host.plugins.get(self.id.as_str()).filter(|plugin| plugin.may(RUN))?;
         match plugin.declared_permission_for(name) {
+            None if is_never_public(name) => Some(Reach::Unnamed),
             _ if plugin.may(&format!("images:{name}")) => Some(Reach::Named),
             Some(key) => plugin.may(&key).then_some(Reach::Named),
             None => plugin.may(ANY_HOST).then_some(Reach::Unnamed),
         }
+    }
+
+    fn may_be_private(&self, name: &str) -> bool {
+        let plugin = self.host.plugins.get(self.id.as_str());
+        plugin.is_some_and(|plugin| {
+            plugin.declared_permission_for(name).is_some() && plugin.may_be_private(name)
+        })
+    }
+
+    fn still_allows(&self, name: &str) -> bool {
+        let (reach, is_private) = *self.vetted.lock();
+        self.footing(name) == Some(reach) && (!is_private || self.may_be_private(name))
     }
 
     fn refuse(&self, name: &str) -> Refusal {
@@ -146,17 +158,16 @@ impl Policy for ImagePolicy<'_> {
 
     async fn reach(&self, name: &str) -> Result<Reach, Refusal> {
         let reach = self.footing(name).ok_or_else(|| self.refuse(name))?;
-        *self.vetted_as.lock() = reach;
+        self.vetted.lock().0 = reach;
         Ok(reach)
     }
 
     async fn allow_private(&self, name: &str) -> Result<(), Refusal> {
-        let plugin = self.host.permit(self.id, RUN)?;
-        let allowed = plugin.declared_permission_for(name).is_some() && plugin.may_be_private(name);
-        if allowed { Ok(()) } else { Err(self.refuse_private(name)) }
+        self.vetted.lock().1 = true;
+        if self.may_be_private(name) { Ok(()) } else { Err(self.refuse_private(name)) }
     }
 
     fn confirm(&self, hop: Hop<'_>) -> Result<(), Refusal> {
-        if self.footing(hop.host) == Some(hop.reach) { Ok(()) } else { Err(self.refuse(hop.host)) }
+        if self.still_allows(hop.host) { Ok(()) } else { Err(self.refuse(hop.host)) }
     }
 }

@@ -9,7 +9,10 @@ use std::collections::HashSet;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 
-pub(crate) use self::{fetch::fetch, policy::PluginPolicy};
+pub(crate) use self::{
+    fetch::fetch,
+    policy::{Occasion, PluginPolicy},
+};
 
 /// Further fetches wait their turn.
 const CONCURRENT_FETCHES: usize = 6;

@@ -19,11 +19,20 @@ const ANY_HOST: &str = "network:any";
 pub(crate) struct PluginPolicy<'a> {
     host: &'a Arc<Host>,
     plugin: &'a Plugin,
-    /// The page that asks, and the `callId` that it offers.
-    call: Option<(&'a Page, &'a str)>,
+    occasion: Occasion<'a>,
     /// Each host that was dialed, with the keys of the credentials that it got.
     hops: Mutex<Vec<(String, Vec<String>)>>,
     outcome: Mutex<(String, Option<u16>)>,
+}
+
+/// What decides about a host that the plugin does not declare.
+#[derive(Clone, Copy)]
+pub(crate) enum Occasion<'a> {
+    Autonomous,
+    /// The page that asks, and the `callId` that it offers.
+    Call(&'a Page, &'a str),
+    /// The host's own requests. The provider names where the account's picture is, on any public host.
+    SignIn,
 }
 
 /// On what footing a host stands with a plugin, before anybody is asked.
@@ -34,8 +43,8 @@ enum Standing {
 }
 
 impl<'a> PluginPolicy<'a> {
-    pub fn new(host: &'a Arc<Host>, plugin: &'a Plugin, call: Option<(&'a Page, &'a str)>) -> Self {
-        Self { host, plugin, call, hops: Mutex::default(), outcome: Mutex::default() }
+    pub fn new(host: &'a Arc<Host>, plugin: &'a Plugin, occasion: Occasion<'a>) -> Self {
+        Self { host, plugin, occasion, hops: Mutex::default(), outcome: Mutex::default() }
     }
 
     /// For the audit log.
@@ -57,30 +66,35 @@ impl<'a> PluginPolicy<'a> {
                 .permit(Subject::revision_of(self.plugin), &key)
                 .map(|_| Standing::Allowed(Reach::Named));
         }
-        let Some((page, call_id)) = self.call else {
-            let message = format!(
-                "{name} is not in network.hosts. Any other host needs the callId of a call in flight."
-            );
-            return Err(self.refuse(name, Reason::NotGranted, message));
-        };
-        let call = self.host.live_call(page, call_id).ok_or_else(|| {
+        match self.occasion {
+            Occasion::SignIn => return Ok(Standing::Allowed(Reach::Unnamed)),
+            Occasion::Autonomous => {
+                let message = format!(
+                    "{name} is not in network.hosts. Any other host needs the callId of a call in flight."
+                );
+                return Err(self.refuse(name, Reason::NotGranted, message));
+            }
+            Occasion::Call(..) => {}
+        }
+        let call = self.live_call().ok_or_else(|| {
             let message =
                 format!("{name} is not in network.hosts, and the callId is not of a call in flight.");
             self.refuse(name, Reason::CallNotLive, message)
         })?;
-        // There is no point in asking about an address that the guard refuses anyway.
-        let is_hopeless =
-            name.trim_matches(['[', ']']).parse().is_ok_and(|ip| classify(ip) != AddressClass::Public);
-        Ok(if plugin.may(&call_permission(name)) {
+        Ok(if is_never_public(name) {
+            Standing::Allowed(Reach::Unnamed)
+        } else if plugin.may(&call_permission(name)) {
             Standing::Allowed(Reach::Named)
-        } else if plugin.may(ANY_HOST)
-            || self.host.mode_in(&call.conversation) == AgentMode::Full
-            || is_hopeless
-        {
+        } else if plugin.may(ANY_HOST) || self.host.mode_in(&call.conversation) == AgentMode::Full {
             Standing::Allowed(Reach::Unnamed)
         } else {
             Standing::Open(call)
         })
+    }
+
+    fn live_call(&self) -> Option<LiveCall> {
+        let Occasion::Call(page, call_id) = self.occasion else { return None };
+        self.host.live_call(page, call_id)
     }
 
     async fn ask_to_reach(&self, name: &str, call: &LiveCall) {
@@ -147,8 +161,7 @@ impl Policy for PluginPolicy<'_> {
         }
         let _turn = state.asking.lock().await;
         if !self.current()?.may_be_private(name) && !state.declined_private.lock().contains(name) {
-            let call = self.call.and_then(|(page, call_id)| self.host.live_call(page, call_id));
-            let asker = call.map_or(Asker::Plugin, |call| self.host.asker_in(&call.conversation));
+            let asker = self.live_call().map_or(Asker::Plugin, |call| self.host.asker_in(&call.conversation));
             match self
                 .host
                 .ask(Some(self.plugin), asker, Question::PrivateAddress { host: name.to_owned() })
@@ -232,6 +245,19 @@ impl Plugin {
         let index = self.live.credentials.index();
         let own = index.connection_hosts(&self.manifest().network).filter(|(_, host)| *host == name);
         own.filter_map(|(key, _)| self.credential_permission(key)).collect()
+    }
+}
+
+/// Whether the name alone shows that an undeclared host is out of bounds. It goes to the guard as unnamed, to
+/// be refused there: nobody is asked about it, and no grant lets a proxy look it up.
+pub(super) fn is_never_public(name: &str) -> bool {
+    let zones = ["localhost", "localhost.localdomain", "local", "internal", "home.arpa"];
+    match name.trim_matches(['[', ']']).parse() {
+        Ok(address) => classify(address) != AddressClass::Public,
+        Err(_) => {
+            let name = format!(".{}", name.trim_end_matches('.'));
+            zones.iter().any(|zone| name.ends_with(&format!(".{zone}")))
+        }
     }
 }
 

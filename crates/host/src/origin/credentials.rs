@@ -49,10 +49,7 @@ impl Exchange<'_> {
                 credentials.set_client(network, key, &client_id, client_secret.as_deref()).await
             }
             ("DELETE", [key, "client"]) => credentials.remove_client(network, key).await,
-            ("DELETE", [key, "accounts", account]) => {
-                let removed = credentials.remove_account(network, key, account).await;
-                removed.inspect(|()| self.host.credential_changed(&self.plugin, "signed-out", key))
-            }
+            ("DELETE", [key, "accounts", account]) => self.host.sign_out(&self.plugin, key, account).await,
             ("POST", [key, "default"]) => {
                 credentials.set_default_account(network, key, &self.text_member("accountId")?).await
             }
@@ -61,7 +58,7 @@ impl Exchange<'_> {
                 struct Missing {
                     scopes: Vec<String>,
                 }
-                credentials.flag_insufficient_scopes(network, key, &self.body::<Missing>()?.scopes).await
+                self.host.flag_missing_scopes(&self.plugin, key, self.body::<Missing>()?.scopes).await
             }
             (_, [] | [_, "connect" | "client" | "default" | "insufficient-scopes"] | [_, "accounts", _]) => {
                 return Err(StatusCode::METHOD_NOT_ALLOWED);
@@ -82,11 +79,7 @@ impl Exchange<'_> {
             ("POST", [key, "default"]) => {
                 credentials.set_default_connection(network, key, &self.text_member("connectionId")?).await
             }
-            ("DELETE", [key, connection]) => {
-                let removed = credentials.remove_connection(network, key, connection).await;
-                self.plugin.live.network.grants_changed();
-                removed.inspect(|()| self.host.credential_changed(&self.plugin, "connection-removed", key))
-            }
+            ("DELETE", [key, connection]) => self.host.remove_connection(&self.plugin, key, connection).await,
             (_, [] | [_] | [_, _]) => return Err(StatusCode::METHOD_NOT_ALLOWED),
             _ => return Err(StatusCode::NOT_FOUND),
         };
@@ -101,6 +94,11 @@ impl Exchange<'_> {
             Err(ConnectError::Request(error)) => return self.changed(Err(error)),
             Err(ConnectError::Keychain(error)) => {
                 (ConnectFailure::VaultWriteFailed, self.host.keychain_needed(&self.plugin, &error))
+            }
+            // This detail names a file in the state root.
+            Err(ConnectError::Failed { error: error @ ConnectFailure::VaultWriteFailed, detail }) => {
+                crate::warn(detail);
+                (error, "The account could not be saved. The disk may be full.".to_owned())
             }
             Err(ConnectError::Failed { error, detail }) => (error, detail),
         };
