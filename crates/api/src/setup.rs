@@ -1,3 +1,4 @@
+use alcove_contract::PluginId;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -8,6 +9,28 @@ pub struct Assessment {
     /// Changes whenever any item does.
     pub revision: String,
     pub groups: Vec<SetupGroup>,
+    #[serde(rename = "reauthSuggest", default, skip_serializing_if = "Option::is_none")]
+    pub reauth_suggest: Option<ReauthSuggestion>,
+}
+
+/// The default account works, but the plugin has found that it lacks scopes. It blocks no call.
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
+pub struct ReauthSuggestion {
+    pub ghost_id: PluginId,
+    pub secret_key: String,
+    pub missing_scopes: Vec<String>,
+    pub missing_scope_count: usize,
+    pub requirement: ReauthRequirement,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct ReauthRequirement {
+    #[serde(rename = "ref")]
+    pub reference: String,
+    pub kind: SetupKind,
+    pub label: String,
+    pub action: SetupAction,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

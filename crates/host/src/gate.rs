@@ -155,7 +155,7 @@ impl Host {
         let (reason, message) = if !plugin.receipt.enabled {
             (Reason::PluginDisabled, format!("{id} is switched off. The user can switch it on in Alcove."))
         } else if revision.is_some_and(|revision| revision != plugin.revision()) {
-            (Reason::StalePage, format!("{id} has been updated since this page opened."))
+            (Reason::StalePage, format!("{id} has been updated in the meantime. Try again."))
         } else {
             return Ok(Permit(plugin));
         };

@@ -66,7 +66,7 @@ impl Host {
                 .filter(|tool| plugin.may(RUN) && plugin.may(&format!("tool:{}", tool.name)))
                 .collect(),
             manual: index(&manifest),
-            setup: (!setup.groups.is_empty()).then_some(setup),
+            setup: (!setup.groups.is_empty() || setup.reauth_suggest.is_some()).then_some(setup),
         }
     }
 }

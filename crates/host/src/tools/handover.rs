@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json, value::RawValue};
 
 use crate::{
     Host, blocking,
-    gate::{RUN, Reason},
+    gate::{RUN, Reason, Subject},
     media,
     plugin::Plugin,
     sessions::Conversation,
@@ -101,7 +101,7 @@ impl Host {
         if !paths.is_empty() {
             self.approve(conversation, plugin, HandOver::Attachments, paths).await.map_err(invalid)?;
         }
-        let id = self.permit(plugin.id(), RUN)?.id().clone();
+        let id = self.permit(Subject::revision_of(plugin), RUN)?.id().clone();
         let store =
             move || staged.into_iter().map(|staged| staged.copy.finish(&id, Origin::Attached, "")).collect();
         let stored: Result<Vec<_>, _> = blocking(store).await;

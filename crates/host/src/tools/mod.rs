@@ -15,7 +15,7 @@ pub(crate) use self::handover::ApprovedFolders;
 use crate::{
     Host, Session,
     calls::Answered,
-    gate::{Permit, RUN, Reason},
+    gate::{Permit, RUN, Reason, Subject},
     media,
     sessions::Conversation,
 };
@@ -54,9 +54,15 @@ impl Host {
         let members: Members = serde_json::from_str(given)
             .map_err(|_| Failure::new(code::INVALID_REQUEST, "args must be a JSON object."))?;
         self.wait_for_setup(conversation, &plugin, call).await?;
-        let mut added = self.hand_over(conversation, &plugin, call).await?;
+        // Each of these steps may wait for minutes.
+        let recipient = self.permit_tool(call)?;
+        let mut added = self.hand_over(conversation, &recipient, call).await?;
+        if !added.is_empty() {
+            self.wait_for_setup(conversation, &*self.permit_tool(call)?, call).await?;
+        }
         let page = self.wake(plugin.id()).await?;
-        // Each of those steps may have waited for minutes.
+        // What was approved for one revision does not go to the next.
+        drop(self.admit(Subject::revision_of(&recipient))?);
         let plugin = self.permit_tool(call)?;
 
         if plugin.may("session-context") {
@@ -71,7 +77,11 @@ impl Host {
         });
         let args = rewritten.as_deref().unwrap_or(given);
         let Answered { result, media } = self.dispatch(&page, conversation.clone(), &call.tool, args).await?;
-        success(&result, media::keys_for_agent(&result, media))
+        let mut beside = media::keys_for_agent(&result, media);
+        if self.reauth_suggestion(&plugin).is_some() {
+            beside.insert("setup".to_owned(), json!(self.assess(&plugin)));
+        }
+        success(&result, beside)
     }
 
     fn permit_tool(&self, call: &ToolCall) -> Result<Permit, Failure> {

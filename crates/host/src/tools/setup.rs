@@ -4,9 +4,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use alcove_api::{
     ActionKind, Assessment, CredentialInfo, CredentialKind, Event, Failure, GroupMode, ItemState, Question,
-    SetupAction, SetupGroup, SetupItem, SetupKind, SetupState, ToolCall, code,
+    ReauthRequirement, ReauthSuggestion, SetupAction, SetupGroup, SetupItem, SetupKind, SetupState, ToolCall,
+    code,
 };
 use alcove_contract::{self as contract, limits::SECRET_LENGTH, text};
+use alcove_egress::Account;
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
 
@@ -38,7 +40,27 @@ impl Host {
             .flat_map(|group| &group.items)
             .for_each(|item| (&item.reference, item.state).hash(&mut revision));
         let state = if groups.iter().all(is_met) { SetupState::Ready } else { SetupState::Required };
-        Assessment { state, revision: format!("{:016x}", revision.finish()), groups }
+        let revision = format!("{:016x}", revision.finish());
+        Assessment { state, revision, groups, reauth_suggest: self.reauth_suggestion(plugin) }
+    }
+
+    pub(super) fn reauth_suggestion(&self, plugin: &Plugin) -> Option<ReauthSuggestion> {
+        let is_stale = |account: &Account| account.is_default && account.scope_stale;
+        let mut rows = plugin.live.credentials.oauth(&plugin.manifest().network).into_iter();
+        let key = rows.find(|row| row.accounts.iter().any(is_stale))?.key;
+        let (reference, missing_scopes) = (format!("secret:{key}"), self.missing_scopes(plugin, &key));
+        Some(ReauthSuggestion {
+            ghost_id: plugin.id().clone(),
+            missing_scope_count: missing_scopes.len(),
+            missing_scopes,
+            requirement: ReauthRequirement {
+                kind: SetupKind::Oauth,
+                label: self.credential_label(plugin, &key),
+                action: action(&reference, ActionKind::OauthConnect, None),
+                reference,
+            },
+            secret_key: key,
+        })
     }
 
     /// Nothing for a credential that the user has refused: they are not pressed to supply it.
@@ -113,8 +135,7 @@ impl Host {
         plugin: &Plugin,
         call: &ToolCall,
     ) -> Result<(), Failure> {
-        let assessment = self.assess(plugin);
-        if assessment.state == SetupState::Ready {
+        if self.assess(plugin).state == SetupState::Ready {
             return Ok(());
         }
         let (id, started) = (plugin.id(), Instant::now());
@@ -129,7 +150,11 @@ impl Host {
             Ok(())
         };
         let intro = call.setup_plan.as_ref().and_then(|plan| plan.intro.as_deref());
-        let intro = intro.map(|intro| text::printable(intro).chars().take(MAX_INTRO_CHARS).collect());
+        if intro.is_some_and(|intro| text::length(intro) > MAX_INTRO_CHARS) {
+            let message = format!("setup_plan.intro can have {MAX_INTRO_CHARS} characters at most.");
+            return Err(Failure::new(code::INVALID_REQUEST, message));
+        }
+        let intro = intro.map(text::printable);
         let (code, lead) = tokio::select! {
             biased;
             ready = ready => return ready,
@@ -140,6 +165,8 @@ impl Host {
                 Ok(_) => (code::SETUP_CANCELLED, "needs setup, which the user cancelled"),
             },
         };
+        // The user may have done part of it.
+        let assessment = self.assess(&*self.admit(id)?);
         let message = format!("{id} {lead}. {}", instructions(id.as_str(), &assessment));
         Err(Failure { setup: Some(Box::new(assessment)), ..Failure::new(code, message) })
     }
