@@ -2,6 +2,7 @@
 <script lang="ts">
   import { Check, ExternalLink } from "@lucide/svelte";
   import Form from "../components/Form.svelte";
+  import type { CredentialEntry } from "../lib/api/generated/CredentialEntry";
   import type { CredentialInfo } from "../lib/api/generated/CredentialInfo";
   import type { PluginDetail } from "../lib/api/generated/PluginDetail";
   import { failureOf, request, windowRequest } from "../lib/api/host";
@@ -42,14 +43,20 @@
     notices.toast(saved);
   }
 
-  function askToRemove() {
-    const [secret, removed] = [target, words.removed(credential.label)];
+  /** Removes one account or connection, or with none named the typed secret. */
+  function askToRemove(entry?: CredentialEntry) {
+    const { label } = entry ?? credential;
+    const [secret, removed] = [target, words.removed(label)];
+    const remove = () =>
+      entry
+        ? windowRequest("removeCredentialEntry", { ...secret, entry: entry.id })
+        : request("removeSecret", secret);
     notices.show({
       kind: "destroy",
-      title: words.removeTitle(credential.label),
-      consequences: [words.removeLoses(plugin.name)],
+      title: words.removeTitle(label),
+      consequences: [(credential.kind === "oauth" ? words.signOutLoses : words.removeLoses)(plugin.name)],
       button: t().common.remove,
-      run: () => request("removeSecret", secret).then(() => notices.toast(removed)),
+      run: () => remove().then(() => notices.toast(removed)),
     });
   }
 </script>
@@ -67,8 +74,19 @@
       </div>
       {#if credential.hint}<p class="muted">{credential.hint}</p>{/if}
     </div>
-    {#each credential.entries as entry, index (index)}
-      <p class="row"><Check color="var(--accent-soft)" />{entry}</p>
+    {#each credential.entries as entry (entry.id)}
+      <div class="row">
+        <Check color="var(--accent-soft)" />
+        <span class="grow" id="{uid}-{entry.id}">{entry.label}</span>
+        <button
+          class="button"
+          type="button"
+          aria-describedby="{uid}-{entry.id}"
+          onclick={() => askToRemove(entry)}
+        >
+          {t().common.remove}
+        </button>
+      </div>
     {/each}
     <div class="row wrap">
       {#if credential.kind === "secret"}
@@ -83,7 +101,7 @@
           {t().common.save}
         </button>
         {#if credential.saved}
-          <button class="button" type="button" aria-describedby={uid} onclick={askToRemove}>
+          <button class="button" type="button" aria-describedby={uid} onclick={() => askToRemove()}>
             {t().common.remove}
           </button>
         {/if}

@@ -121,6 +121,7 @@ export const en = {
     removeTitle: (label: string) => `Remove ${label}?`,
     removeLoses: (name: string) =>
       `Alcove will forget it, and ${name} cannot use it until you enter it again.`,
+    signOutLoses: (name: string) => `${name} cannot use this account until you sign in again.`,
     removed: (label: string) => `Removed ${label}`,
     onSettingsPage: "Set this on the plugin’s own settings page.",
     openSettings: "Open its settings",

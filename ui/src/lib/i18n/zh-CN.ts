@@ -141,6 +141,7 @@ export const zhCN: Messages = {
     savedToast: (label, name) => `已为 ${name} 保存 ${label}`,
     removeTitle: (label) => `移除 ${label}？`,
     removeLoses: (name) => `Alcove 将删除它；在你重新输入之前，${name} 无法再使用。`,
+    signOutLoses: (name) => `在你重新登录之前，${name} 无法再使用这个账号。`,
     removed: (label) => `已移除 ${label}`,
     onSettingsPage: "请在插件自己的设置页中填写。",
     openSettings: "打开它的设置页",

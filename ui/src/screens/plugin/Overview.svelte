@@ -55,7 +55,10 @@
       <dt>{words.version}</dt>
       <dd>{detail.version}</dd>
       <dt>{words.author}</dt>
-      <dd>{detail.author ?? t().install.noAuthor} <span class="badge">{words.unverified}</span></dd>
+      <dd>
+        {detail.author ?? t().install.noAuthor}
+        <span class="badge">{detail.trust === "bundled" ? t().install.bundled : words.unverified}</span>
+      </dd>
       <dt>{words.installedAt}</dt>
       <dd>{new Date(detail.installedAt).toLocaleDateString(language(), { dateStyle: "long" })}</dd>
       <dt>{words.id}</dt>

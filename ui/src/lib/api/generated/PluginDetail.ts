@@ -9,8 +9,9 @@ import type { PluginId } from "./PluginId";
 import type { PluginState } from "./PluginState";
 import type { RuntimeState } from "./RuntimeState";
 import type { ToolInfo } from "./ToolInfo";
+import type { Trust } from "./Trust";
 
-export type PluginDetail = { author: string | null, sha256: string, installedAt: number, runtime: RuntimeState, hasSettingsPage: boolean, 
+export type PluginDetail = { author: string | null, trust: Trust, sha256: string, installedAt: number, runtime: RuntimeState, hasSettingsPage: boolean, 
 /**
  * The declared ones, riskiest first, then those granted later.
  */
