@@ -1,0 +1,16 @@
+#![cfg(unix)]
+
+mod bridge;
+mod consent;
+mod credentials;
+mod handover;
+mod images;
+mod keychain;
+mod lifecycle;
+mod management;
+mod media;
+mod network;
+mod origin;
+mod setup;
+mod support;
+mod visible;
