@@ -25,7 +25,9 @@ const SILENCE_LIMIT: Duration = Duration::from_secs(330);
 const CALL_LIMIT: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Default)]
-pub(crate) struct Calls(Mutex<HashMap<String, (Arc<Call>, oneshot::Sender<ToolResult>)>>);
+pub(crate) struct Calls(Mutex<HashMap<String, InFlight>>);
+
+type InFlight = (Arc<Call>, oneshot::Sender<ToolResult>);
 
 pub(crate) struct Call {
     page: PageId,

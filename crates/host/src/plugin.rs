@@ -102,10 +102,12 @@ pub(crate) fn localize<'a>(
     }
 }
 
+/// A plugin whose receipt cannot be read is listed with the cause, and can do nothing.
+type Listed = Result<Arc<Plugin>, (PluginId, String)>;
+
 #[derive(Default)]
 pub(crate) struct Registry {
-    /// A plugin whose receipt cannot be read is listed with the cause, and can do nothing.
-    entries: RwLock<BTreeMap<String, Result<Arc<Plugin>, (PluginId, String)>>>,
+    entries: RwLock<BTreeMap<String, Listed>>,
     locks: Mutex<HashMap<PluginId, Arc<tokio::sync::Mutex<()>>>>,
     /// Held from finding a command free until the plugin that takes it is registered.
     pub claiming_command: Mutex<()>,
