@@ -11,9 +11,11 @@ use std::{
 use alcove_api::Failure;
 use tempfile::NamedTempFile;
 
-/// An Xvfb that no window is ever shown on. It ends by itself when the host's connection does.
+/// An Xvfb that no window is ever shown on. It ends by itself when the host's connection does, and must not
+/// end sooner: Xlib would turn the host's exit into a failure.
 pub struct PrivateDisplay {
-    server: Child,
+    /// Until GTK has connected to it.
+    unused_server: Option<Child>,
     _authority: NamedTempFile,
 }
 
@@ -25,7 +27,7 @@ pub fn prepare(on_desktop: bool) -> Result<Option<PrivateDisplay>, Failure> {
         .into_iter()
         .map(|(name, value)| (name, value.map(Into::into)))
         .collect();
-    let private = (!on_desktop).then(|| start_private(&mut changes)).transpose().map_err(|error| {
+    let mut private = (!on_desktop).then(|| start_private(&mut changes)).transpose().map_err(|error| {
         Failure::internal(format!(
             "There is no display, and Xvfb did not start ({error}). Plugins need one even with no window: \
              install the xvfb package."
@@ -34,6 +36,9 @@ pub fn prepare(on_desktop: bool) -> Result<Option<PrivateDisplay>, Failure> {
     apply(changes);
     gtk::init()
         .map_err(|_| Failure::internal("The display does not answer. Check DISPLAY or WAYLAND_DISPLAY."))?;
+    if let Some(display) = &mut private {
+        display.unused_server = None;
+    }
     Ok(private)
 }
 
@@ -84,7 +89,7 @@ fn start_private(changes: &mut Changes) -> io::Result<PrivateDisplay> {
     if env::var_os("DBUS_SESSION_BUS_ADDRESS").is_none() && !has_user_bus {
         changes.push(("DBUS_SESSION_BUS_ADDRESS", Some("disabled:".into())));
     }
-    let display = PrivateDisplay { server, _authority: authority };
+    let display = PrivateDisplay { unused_server: Some(server), _authority: authority };
     if number.is_empty() { Err(io::Error::other("it exited at once")) } else { Ok(display) }
 }
 
@@ -103,9 +108,11 @@ fn authority_file() -> io::Result<NamedTempFile> {
 impl Drop for PrivateDisplay {
     fn drop(&mut self) {
         // Asked to end rather than killed, so that it removes its socket.
-        if let Some(pid) = rustix::process::Pid::from_raw(self.server.id() as i32) {
+        if let Some(server) = &mut self.unused_server
+            && let Some(pid) = rustix::process::Pid::from_raw(server.id() as i32)
+        {
             let _ = rustix::process::kill_process(pid, rustix::process::Signal::TERM);
-            let _ = self.server.wait();
+            let _ = server.wait();
         }
     }
 }
