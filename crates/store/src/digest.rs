@@ -75,7 +75,7 @@ impl FileDigest {
 
 /// Hashes and counts what is written to it.
 #[derive(Clone, Default)]
-pub(crate) struct Hasher {
+pub struct Hasher {
     state: sha2::Sha256,
     bytes: u64,
 }

@@ -21,7 +21,7 @@ pub(crate) fn since_epoch() -> Duration {
 }
 
 /// Turns "not found" into `None`, and leaves every other failure a failure.
-pub(crate) fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         other => other.map(Some),
@@ -61,7 +61,7 @@ pub(crate) fn create(path: &Path, mode: u32) -> Result<File> {
 }
 
 /// Durably creates a folder and its missing parents, each open to the user alone.
-pub(crate) fn ensure_folder(folder: &Path) -> Result<()> {
+pub fn ensure_folder(folder: &Path) -> Result<()> {
     if folder.is_dir() {
         return Ok(());
     }
@@ -95,7 +95,7 @@ pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
 }
 
 /// Durably removes a file, a link or a whole folder, if it is there.
-pub(crate) fn remove(path: &Path) -> Result<()> {
+pub fn remove(path: &Path) -> Result<()> {
     let Some(metadata) = optional(path.symlink_metadata()).context("remove", path)? else { return Ok(()) };
     if metadata.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
         .context("remove", path)?;

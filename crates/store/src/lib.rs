@@ -31,7 +31,8 @@ mod tree;
 
 pub use audit::AuditLog;
 pub use content::{Content, ContentError};
-pub use digest::{FileDigest, NotSha256, Sha256, content_digest};
+pub use digest::{FileDigest, Hasher, NotSha256, Sha256, content_digest};
+pub use disk::{ensure_folder, optional, remove};
 pub use document::Document;
 pub use error::StoreError;
 pub use install::InstallRecord;
@@ -44,3 +45,4 @@ pub use pinned::{NewFile, PinnedPath};
 pub use profile::Profile;
 pub use receipt::{Receipt, Receipts, Source};
 pub use root::{StateRoot, check_source};
+pub use tree::{Tree, TreeError};

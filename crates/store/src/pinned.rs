@@ -83,7 +83,8 @@ impl PinnedPath {
         self.path.parent().filter(|_| !self.is_folder()).unwrap_or(&self.path)
     }
 
-    fn tree(&self) -> io::Result<Tree> {
+    /// The folder, provided that it is still the one that was pinned.
+    pub fn tree(&self) -> io::Result<Tree> {
         let tree = Tree::open(self.folder())?;
         // An inode number can be used again, so the path is checked as well.
         if identity(&tree)? != self.identity || self.folder().canonicalize()? != self.folder() {

@@ -17,7 +17,7 @@ const MAX_VISITED: usize = 16_384;
 
 /// Why content could not be read. Paths are relative to the tree.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum TreeError {
+pub enum TreeError {
     #[error("{0:?} does not exist")]
     NotFound(String),
     #[error("{0:?} is a link or a special file")]
@@ -49,7 +49,7 @@ pub(crate) struct WalkedFile {
 }
 
 /// A handle on a folder, and the permission to read what is really inside it.
-pub(crate) struct Tree(Dir);
+pub struct Tree(Dir);
 
 impl Tree {
     /// `root` itself is the caller's choice, and may be reached through links.
@@ -61,7 +61,7 @@ impl Tree {
         &self.0
     }
 
-    fn subtree(&self, path: &str) -> Result<Self, TreeError> {
+    pub fn subtree(&self, path: &str) -> Result<Self, TreeError> {
         let (first, rest) = path.split_once('/').map_or((path, None), |(first, rest)| (first, Some(rest)));
         let mut tree = self.child(first, path)?;
         for name in rest.into_iter().flat_map(|rest| rest.split('/')) {
@@ -100,7 +100,7 @@ impl Tree {
     }
 
     /// Lists the tree, leaving out every name for which `skip` holds and all that is below it.
-    pub fn walk(&self, skip: fn(&str) -> bool) -> Result<Walk, TreeError> {
+    pub(crate) fn walk(&self, skip: fn(&str) -> bool) -> Result<Walk, TreeError> {
         let mut walk = Walk::default();
         self.walk_into(&mut walk, "", 1, skip)?;
         walk.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));

@@ -1,0 +1,8 @@
+mod crash;
+mod databases;
+mod fs;
+mod library;
+#[cfg(unix)]
+mod links;
+mod sql;
+mod support;
