@@ -6,5 +6,6 @@ export * from "./network.mjs";
 export * from "./plugins.mjs";
 export * from "./processes.mjs";
 export * from "./screen.mjs";
+export * from "./state.mjs";
 export * from "./world.mjs";
 export * from "./zip.mjs";

@@ -66,9 +66,10 @@ export class Screen {
   /** Clicks a field and types into it. */
   async type(query, text) {
     await this.click(query);
-    const before = await this.find(query, ({ focused }) => focused);
+    await this.find(query, ({ focused }) => focused);
     await this.#world.run("xdotool", ["type", "--file", "-"], { input: text });
-    await this.find(query, (field) => field.text.length >= before.text.length + text.length);
+    const shown = query.role === "password text" ? "•".repeat(text.length) : text;
+    await this.find(query, (field) => field.text.includes(shown));
   }
 
   /** Drags a file from another program and drops it on an element, by default the middle of the window. */

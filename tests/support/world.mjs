@@ -32,6 +32,7 @@ export class World {
       HOME: this.home,
       ALCOVE_HOME: this.root,
       XDG_RUNTIME_DIR: this.mkdir("run"),
+      TMPDIR: this.mkdir("tmp"),
       LANG: "C.UTF-8",
     };
     this.program("xdg-open", `printf '%s\\n' "$1" >> '${this.path("opened")}'`);
