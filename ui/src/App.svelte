@@ -4,9 +4,11 @@
   import Sidebar from "./components/Sidebar.svelte";
   import Dialogs from "./dialogs/Dialogs.svelte";
   import { language } from "./lib/i18n/index.svelte";
+  import { dock } from "./lib/state/dock.svelte";
   import { host } from "./lib/state/host.svelte";
   import { layers } from "./lib/state/layers.svelte";
   import { hasMainView, navigation } from "./lib/state/navigation.svelte";
+  import { preferences } from "./lib/state/preferences.svelte";
   import { applyTheme } from "./lib/state/theme";
   import Dock from "./pages/Dock.svelte";
   import PageSlot from "./pages/PageSlot.svelte";
@@ -17,7 +19,7 @@
   import Settings from "./screens/Settings.svelte";
 
   const systemDark = new MediaQuery("prefers-color-scheme: dark");
-  const appearance = $derived(host.window?.preferences.appearance ?? "system");
+  const appearance = $derived(preferences.current.appearance);
   const dark = $derived(appearance === "system" ? systemDark.current : appearance === "dark");
   const route = $derived(navigation.route);
   const plugin = $derived("id" in route ? host.plugin(route.id) : undefined);
@@ -30,7 +32,8 @@
 
   /** The engine's own menu is of use only for text: elsewhere it offers Back and Reload. */
   function limitContextMenu(event: MouseEvent) {
-    if (!(event.target instanceof HTMLInputElement) && getSelection()?.isCollapsed) event.preventDefault();
+    const inField = event.target instanceof Element && event.target.matches("input, textarea");
+    if (!inField && getSelection()?.isCollapsed) event.preventDefault();
   }
 </script>
 
@@ -40,7 +43,7 @@
   <div class="window">
     <Sidebar plugins={host.plugins} />
     <div class="workspace" bind:clientWidth={workspaceWidth}>
-      <main class="fill">
+      <main class="fill" style:display={dock.maximized ? "none" : undefined}>
         {#if route.screen === "plugins"}
           <Plugins plugins={host.plugins} window={host.window} />
         {:else if route.screen === "activity"}
@@ -48,7 +51,7 @@
         {:else if route.screen === "agents"}
           <Agents server={host.window.mcpServer} />
         {:else if route.screen === "settings"}
-          <Settings window={host.window} />
+          <Settings version={host.window.version} />
         {:else if plugin}
           {#key plugin.id}
             {#if route.screen === "plugin"}
@@ -59,9 +62,7 @@
           {/key}
         {/if}
       </main>
-      {#if navigation.front}
-        <Dock front={navigation.front} {workspaceWidth} />
-      {/if}
+      <Dock {workspaceWidth} />
     </div>
   </div>
 {/if}

@@ -6,5 +6,8 @@ import "./styles/theme.css";
 import "./styles/base.css";
 import "./styles/controls.css";
 
-mount(App, { target: document.body });
-void attempt(connect);
+// WebKit may run this before the style sheet has arrived, and plugin pages get their colours from that sheet.
+addEventListener("load", () => {
+  mount(App, { target: document.body });
+  void attempt(connect);
+});

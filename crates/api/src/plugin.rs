@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::{Assessment, Trust};
+use crate::{Assessment, Trust, WorkerInfo};
 
 /// A row of the plugin list. Its text is in the host's language and safe to print.
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -22,6 +22,13 @@ pub struct PluginSummary {
     /// Only when declared and granted.
     pub panel: Option<PanelInfo>,
     pub main_view: Option<MainViewInfo>,
+    /// The unread mark. Showing the panel clears it.
+    pub badge: Option<Badge>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Badge {
+    pub summary: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -30,7 +37,7 @@ pub enum PluginState {
     Ready,
     NeedsSetup,
     Disabled,
-    /// It crashed three times within a minute, and stays stopped until it is reloaded.
+    /// It or its worker crashed three times, and stays stopped until it is reloaded.
     Crashed,
     /// Its receipt cannot be read. Installing it again keeps its data.
     Unreadable,
@@ -44,6 +51,8 @@ pub struct PanelInfo {
     pub docked: bool,
     pub min_width: Option<f64>,
     pub default_fraction: Option<f64>,
+    pub can_maximize: bool,
+    pub can_minimize: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -72,6 +81,15 @@ pub struct PluginDetail {
     pub tools: Vec<ToolInfo>,
     pub credentials: Vec<CredentialInfo>,
     pub setup: Assessment,
+    pub worker: Option<WorkerInfo>,
+    /// Present when the plugin's library holds anything.
+    pub library: Option<LibraryUsage>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct LibraryUsage {
+    pub files: u64,
+    pub bytes: u64,
 }
 
 /// Where a plugin's logic page is in its life.

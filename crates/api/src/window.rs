@@ -26,6 +26,22 @@ pub struct Preferences {
     /// The system's when absent.
     pub language: Option<Locale>,
     pub appearance: Appearance,
+    pub layout: Layout,
+}
+
+/// How the user has arranged plugins' pages in the window.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Layout {
+    /// The open docked panels, in the order of their tabs.
+    pub panels: Vec<PluginId>,
+    /// Those of `panels` that wait in the sidebar.
+    pub minimized: Vec<PluginId>,
+    pub front: Option<PluginId>,
+    /// The dock's width in CSS pixels, once the user has chosen one.
+    pub width: Option<u32>,
+    /// The main views that have no sidebar entry.
+    pub hidden_views: Vec<PluginId>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]

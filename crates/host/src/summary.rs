@@ -24,7 +24,7 @@ impl Host {
         rows
     }
 
-    pub(crate) fn detail(&self, id: &PluginId) -> Result<PluginDetail, Failure> {
+    pub(crate) async fn detail(&self, id: &PluginId) -> Result<PluginDetail, Failure> {
         let plugin = self.installed(id.as_str())?;
         let (receipt, manifest) = (&plugin.receipt, self.localized(&plugin));
         let added = receipt.grants.iter().filter_map(|key| Permission::extra(key));
@@ -46,6 +46,8 @@ impl Host {
             tools: tools_of(&manifest).map(printable).collect(),
             credentials: plugin.credentials(&manifest),
             setup: self.assess(&plugin),
+            worker: self.worker_info(&plugin).await,
+            library: plugin.live.storage.library_usage().await,
         })
     }
 
@@ -57,7 +59,8 @@ impl Host {
     fn summary(&self, plugin: &Plugin, manifest: &Manifest) -> PluginSummary {
         let state = if !plugin.receipt.enabled {
             PluginState::Disabled
-        } else if self.runtime_state(plugin.id()) == RuntimeState::Fused {
+        } else if self.runtime_state(plugin.id()) == RuntimeState::Fused || plugin.live.node.is_breaker_open()
+        {
             PluginState::Crashed
         } else if self.assess(plugin).state == SetupState::Required {
             PluginState::NeedsSetup
@@ -77,11 +80,14 @@ impl Host {
             description: manifest.description.as_deref().map(text::one_line),
             revision: plugin.revision().to_owned(),
             has_icon: manifest.icon.is_some(),
+            badge: plugin.live.interactions.badge().filter(|_| plugin.may("badge")),
             panel: manifest.panel.as_ref().filter(|_| may_show(Surface::Panel)).map(|panel| PanelInfo {
                 title: title(&panel.title),
                 docked: panel.position == PanelPosition::Left,
                 min_width: panel.min_width,
                 default_fraction: Some(panel.default_fraction),
+                can_maximize: panel.system_buttons.maximize,
+                can_minimize: panel.system_buttons.minimize,
             }),
             main_view: manifest.main_view.as_ref().filter(|_| may_show(Surface::MainView)).map(|view| {
                 MainViewInfo {
@@ -113,5 +119,6 @@ fn unreadable((id, cause): (PluginId, String)) -> PluginSummary {
         has_icon: false,
         panel: None,
         main_view: None,
+        badge: None,
     }
 }

@@ -1,21 +1,22 @@
 <script lang="ts">
-  import { Ban, Globe, SlidersHorizontal, Wrench } from "@lucide/svelte";
-  import { type Category, describe, field, liftableBlocks } from "../lib/activity";
+  import { type Category, categoryOf, describe, field, liftableBlocks } from "../lib/activity";
   import type { AuditEvent } from "../lib/api/generated/AuditEvent";
   import type { PluginName } from "../lib/api/generated/PluginName";
-  import { language, t } from "../lib/i18n/index.svelte";
+  import { t } from "../lib/i18n/index.svelte";
+  import { sentenceForKey } from "../lib/i18n/permissions";
   import { setGranted } from "../lib/state/actions";
   import { host } from "../lib/state/host.svelte";
   import { notices } from "../lib/state/notices.svelte";
-  import { WatchedActivity } from "../lib/state/watch.svelte";
+  import { WatchedActivity, WatchedPermissions } from "../lib/state/watch.svelte";
   import { matches } from "../lib/text";
-
-  const ICONS = { calls: Wrench, network: Globe, blocked: Ban, changes: SlidersHorizontal };
+  import ActivityChart from "./ActivityChart.svelte";
+  import ActivityRow from "./ActivityRow.svelte";
+  import Paged from "./Paged.svelte";
 
   /** `only` keeps to one plugin's events. */
   let { only = null }: { only?: string | null } = $props();
-  const uid = $props.id();
   const activity = new WatchedActivity(() => only);
+  const permissions = new WatchedPermissions();
   let query = $state("");
   let category = $state<Category | "all">("all");
   /** While the pointer is on an Allow button the list holds still, so that the click lands on that block. */
@@ -23,25 +24,22 @@
 
   const entries = $derived(held ?? activity.entries ?? []);
   const blocks = $derived(liftableBlocks(entries));
-  const clock = $derived(
-    new Intl.DateTimeFormat(language(), {
-      month: "short",
-      day: "numeric",
-      hour: "numeric",
-      minute: "numeric",
-    }),
-  );
-  const rows = $derived(
+  const shown = $derived(
     entries
-      .map((entry) => {
-        const plugin = host.plugin(field(entry, "plugin"));
-        const name = only ? "" : (plugin?.name ?? field(entry, "plugin"));
-        return { entry, plugin, name, ...describe(entry, t().events) };
-      })
-      .filter((row) => category === "all" || row.category === category)
-      .filter((row) => matches(query, row.name, row.sentence, ...row.details))
+      .filter((entry) => category === "all" || categoryOf(entry) === category)
+      .filter((entry) => !query || matches(query, ...searchable(entry)))
       .reverse(),
   );
+
+  const pluginOf = (entry: AuditEvent) => host.plugin(entry.plugin ?? "");
+  const nameOf = (entry: AuditEvent) => (only ? "" : (pluginOf(entry)?.name ?? field(entry, "plugin")));
+  const lineOf = (entry: AuditEvent) =>
+    describe(entry, t(), (key) => sentenceForKey(key, permissions.of(pluginOf(entry))));
+
+  function searchable(entry: AuditEvent) {
+    const { sentence, details } = lineOf(entry);
+    return [nameOf(entry), sentence, ...details];
+  }
 
   async function allow(plugin: PluginName, entry: AuditEvent) {
     held = undefined;
@@ -53,6 +51,7 @@
 
 {#if entries.length > 0}
   <div class="stack" style:--gap="12px">
+    <ActivityChart entries={activity.complete ? entries : undefined} />
     <div class="row">
       <input
         class="field"
@@ -66,42 +65,19 @@
         {/each}
       </select>
     </div>
-    <ul class="card">
-      {#each rows as { entry, plugin, name, category, sentence, details, trouble }, index (entry)}
-        {const Icon = $derived(ICONS[category])}
-        {const liftable = $derived(blocks.has(entry))}
-        <li class="item row">
-          <Icon color={trouble ? "var(--error-fg)" : "var(--text-tertiary)"} />
-          <div class="grow" id={liftable ? `${uid}-${index}` : undefined}>
-            <p>{sentence}</p>
-            <p class="muted small">{[name, ...details].filter(Boolean).join(" · ")}</p>
-          </div>
-          {#if plugin && liftable}
-            <button
-              class="button compact"
-              aria-describedby="{uid}-{index}"
-              onpointerenter={() => (held = entries)}
-              onpointerleave={() => (held = undefined)}
-              onclick={() => allow(plugin, entry)}
-            >
-              {t().common.allow}
-            </button>
-          {/if}
-          <time class="muted small">{clock.format(new Date(entry.time))}</time>
-        </li>
-      {:else}
-        <li class="empty">{t().common.noMatch}</li>
-      {/each}
-    </ul>
+    <Paged items={shown} key={(entry) => entry}>
+      {#snippet row(entry)}
+        {const plugin = $derived(blocks.has(entry) ? pluginOf(entry) : undefined)}
+        <ActivityRow
+          {entry}
+          name={nameOf(entry)}
+          line={lineOf(entry)}
+          onallow={plugin && (() => allow(plugin, entry))}
+          onaim={(aiming) => (held = aiming ? entries : undefined)}
+        />
+      {/snippet}
+    </Paged>
   </div>
 {:else if activity.entries}
   <p class="card empty">{t().activity.empty}</p>
 {/if}
-
-<style>
-  time {
-    max-width: 20cqw;
-    font-variant-numeric: tabular-nums;
-    text-align: end;
-  }
-</style>

@@ -4,6 +4,7 @@
   import { on } from "svelte/events";
   import type { Failure } from "../lib/api/generated/Failure";
   import { failureOf } from "../lib/api/host";
+  import { isComposing } from "../lib/keys";
   import Callout from "./Callout.svelte";
   import FailureText from "./FailureText.svelte";
 
@@ -12,9 +13,6 @@
     submit: () => Promise<string | undefined>;
     children: Snippet<[busy: boolean]>;
   }
-
-  /** WebKit ends a composition before it sends the Enter that ended it, which then has this code. */
-  const COMPOSING_KEY_CODE = 229;
 
   let { submit, children }: Props = $props();
   let busy = $state(false);
@@ -30,7 +28,7 @@
   }
 
   function ignoreComposingEnter(event: KeyboardEvent) {
-    if (event.key === "Enter" && (event.isComposing || event.keyCode === COMPOSING_KEY_CODE)) {
+    if (event.key === "Enter" && isComposing(event)) {
       event.preventDefault();
     }
   }

@@ -18,10 +18,12 @@
   interface Props {
     permissions: P[];
     granted: (permission: P) => boolean;
+    /** A line beneath the sentence. */
+    note?: (permission: P) => string | undefined;
     onchange: (key: string, granted: boolean) => void;
   }
 
-  let { permissions, granted, onchange }: Props = $props();
+  let { permissions, granted, note, onchange }: Props = $props();
 </script>
 
 {#each Object.entries(GROUPS) as [group, Icon] (group)}
@@ -33,7 +35,10 @@
         {#each members as permission (permission.key)}
           {const sentence = $derived(permissionSentence(permission))}
           <li class="row">
-            <p class={["grow", { muted: !granted(permission) }]}>{sentence}</p>
+            <div class="grow">
+              <p class={{ muted: !granted(permission) }}>{sentence}</p>
+              {#if note?.(permission)}<p class="muted small">{note(permission)}</p>{/if}
+            </div>
             <Switch
               label={sentence}
               on={granted(permission)}

@@ -1,8 +1,5 @@
 <script lang="ts">
   import {
-    Activity,
-    Blocks,
-    Bot,
     CalendarDays,
     ChartColumn,
     Code,
@@ -12,21 +9,18 @@
     Image,
     type LucideIcon,
     MessageCircle,
+    PanelRightOpen,
     Puzzle,
-    Settings,
+    Search,
   } from "@lucide/svelte";
   import logo from "../../../icons/icon.svg";
   import type { PluginSummary } from "../lib/api/generated/PluginSummary";
   import { t } from "../lib/i18n/index.svelte";
-  import { hasMainView, navigation, type Route } from "../lib/state/navigation.svelte";
+  import { SCREEN_ICONS } from "../lib/icons";
+  import { dock } from "../lib/state/dock.svelte";
+  import { hasMainView, isInSidebar, navigation, type Route, SCREENS } from "../lib/state/navigation.svelte";
   import Toasts from "./Toasts.svelte";
 
-  const SCREENS = [
-    ["plugins", Blocks],
-    ["activity", Activity],
-    ["agents", Bot],
-    ["settings", Settings],
-  ] as const;
   const VIEW_ICONS: Partial<Record<string, LucideIcon>> = {
     globe: Globe,
     code: Code,
@@ -51,12 +45,21 @@
 
 <div class="sidebar">
   <div class="brand row"><img src={logo} alt="" width="24" height="24" />Alcove</div>
+  <button
+    class="search row"
+    aria-label={t().search.open}
+    aria-keyshortcuts="Control+K"
+    aria-haspopup="dialog"
+    onclick={() => (navigation.searching = true)}
+  >
+    <Search /><span class="grow one-line">{t().search.open}</span><kbd aria-hidden="true">Ctrl K</kbd>
+  </button>
   <nav aria-label={t().nav.label}>
-    {#each SCREENS as [screen, icon] (screen)}
-      {@render entry(t().nav[screen], icon, { screen }, section === screen)}
+    {#each SCREENS as screen (screen)}
+      {@render entry(t().nav[screen], SCREEN_ICONS[screen], { screen }, section === screen)}
     {/each}
     <div class="views">
-      {#each plugins.filter(hasMainView) as { id, mainView } (id)}
+      {#each plugins.filter(hasMainView).filter(isInSidebar) as { id, mainView } (id)}
         {#if mainView}
           {const current = $derived(route.screen === "main-view" && route.id === id)}
           {@render entry(
@@ -69,6 +72,16 @@
       {/each}
     </div>
   </nav>
+  {#if dock.minimized.length > 0}
+    <div class="minimized" role="group" aria-label={t().pages.minimized}>
+      {#each dock.minimized as { id, name, panel } (id)}
+        {const title = $derived(panel?.title ?? name)}
+        <button class="row" aria-label={t().pages.restore(title)} onclick={() => dock.show(id)}>
+          <PanelRightOpen /><span class="one-line">{title}</span>
+        </button>
+      {/each}
+    </div>
+  {/if}
   <!-- Here, because no plugin page is ever laid over the sidebar. -->
   <Toasts />
 </div>
@@ -110,6 +123,31 @@
     border-radius: 7px;
     color: var(--text-secondary-mid);
     font-weight: 500;
+  }
+
+  .search {
+    --gap: 10px;
+    flex: none;
+    width: auto;
+    margin: 0 10px 4px;
+    padding: 0 8px;
+    border: 1px solid var(--border-default);
+    background: var(--surface);
+    color: var(--text-secondary);
+    font-weight: 400;
+  }
+
+  kbd {
+    font: inherit;
+    font-size: 11px;
+    white-space: nowrap;
+  }
+
+  .minimized {
+    max-height: 30%;
+    padding: 8px 10px 6px;
+    overflow-y: auto;
+    border-top: 1px solid var(--border-default);
   }
 
   button:hover {

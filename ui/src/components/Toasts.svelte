@@ -15,7 +15,7 @@
 </div>
 
 <style>
-  .toasts {
+  .toasts:has(p) {
     padding: 10px;
   }
 

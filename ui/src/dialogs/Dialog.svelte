@@ -1,6 +1,6 @@
 <script lang="ts">
   import { onMount, type Snippet } from "svelte";
-  import { createLayer, layers } from "../lib/state/layers.svelte";
+  import { createLayer, showModal } from "../lib/state/layers.svelte";
 
   interface Props {
     title: string;
@@ -21,17 +21,8 @@
   let dialog: HTMLDialogElement;
   let body: HTMLElement;
 
-  onMount(() => {
-    const opener = document.activeElement;
-    dialog.showModal();
-    // Not a button: a key meant for something else must not answer the dialog.
-    body.focus();
-    layers.dialogs.add(layer);
-    return () => {
-      layers.dialogs.delete(layer);
-      if (opener instanceof HTMLElement) opener.focus();
-    };
-  });
+  // The focus goes to no button: a key meant for something else must not answer the dialog.
+  onMount(() => showModal(dialog, body, layer));
 
   function oncancel(event: Event) {
     event.preventDefault();
@@ -56,22 +47,8 @@
 
 <style>
   dialog {
-    display: flex;
-    flex-direction: column;
     width: 460px;
-    max-width: calc(100vw - 48px);
     max-height: min(720px, 100vh - 48px);
-    margin: auto;
-    padding: 0;
-    overflow: hidden;
-    border: 1px solid var(--border-strong);
-    border-radius: 14px;
-    background: var(--surface);
-    color: inherit;
-  }
-
-  dialog::backdrop {
-    background: var(--backdrop);
   }
 
   .wide {

@@ -8,13 +8,19 @@ const entry = (event: string, fields: object = {}) =>
 
 test.each([
   ["call", { tool: "add", agent: "Codex", outcome: "ok", ms: "4" }, "Codex called add", ["4 ms"]],
-  ["call", { tool: "add", outcome: "TIMEOUT" }, "An unnamed agent called add", ["failed with TIMEOUT"]],
+  ["call", { tool: "add", outcome: "NO_ROOM" }, "An unnamed agent called add", ["failed with NO_ROOM"]],
+  ["call", { tool: "add", via: "window", outcome: "TIMEOUT" }, "You called add", ["it took too long"]],
+  ["call", { tool: "add", via: "terminal", outcome: "ok" }, "A terminal command called add", []],
+  ["revoke", { permission: "fs" }, "Permission taken away", ["<fs>"]],
+  ["agent-mode", { agent: "Codex", mode: "full" }, "Changed the mode of Codex", ["Full access"]],
+  ["hand-over", { save_dir: "/out" }, "Was allowed to create files in /out", []],
+  ["crash", { reason: "hung" }, "Crashed", ["its page stopped answering"]],
   ["fetch", { host: "a.test", method: "GET", secrets: "key" }, "Reached a.test", ["GET", "sent key"]],
   ["refused", { reason: "plugin-disabled", tool: "a\u202Eb" }, "Blocked: the plugin is off", ["a\uFFFDb"]],
   ["refused", { reason: "new-reason", host: "a.test" }, "Blocked: new-reason", ["a.test"]],
   ["rollback", { version: "2" }, "rollback", ["version: 2"]],
 ])("describes %s %o", (event, fields, sentence, details) => {
-  expect(describe(entry(event, fields), en.events)).toMatchObject({ sentence, details });
+  expect(describe(entry(event, fields), en, (key) => `<${key}>`)).toMatchObject({ sentence, details });
 });
 
 test.each([

@@ -2,12 +2,9 @@ import type { AuditEvent } from "./api/generated/AuditEvent";
 import type { Messages } from "./i18n/en";
 import { printable } from "./text";
 
-export const KEPT_EVENTS = 500;
-
 export type Category = "calls" | "network" | "blocked" | "changes";
 
 export interface Line {
-  category: Category;
   sentence: string;
   details: string[];
   trouble: boolean;
@@ -18,10 +15,22 @@ export function field(entry: AuditEvent, name: string): string {
   return printable(entry[name] ?? "");
 }
 
-export function describe(entry: AuditEvent, words: Messages["events"]): Line {
+const CATEGORIES: Partial<Record<string, Category>> = {
+  call: "calls",
+  "hand-over": "calls",
+  fetch: "network",
+  image: "network",
+  refused: "blocked",
+};
+
+export const categoryOf = ({ event }: AuditEvent) => CATEGORIES[event] ?? "changes";
+
+/** `explain` turns a permission's key into its sentence. */
+export function describe(entry: AuditEvent, messages: Messages, explain: (key: string) => string): Line {
+  const words = messages.events;
   const get = (name: string) => field(entry, name);
-  const line = (category: Category, sentence: string, details: string[] = [], trouble = false) => ({
-    category,
+  const optional = (name: string, say: (value: string) => string) => get(name) && say(get(name));
+  const line = (sentence: string, details: string[] = [], trouble = false) => ({
     sentence,
     details: details.filter(Boolean),
     trouble,
@@ -29,36 +38,65 @@ export function describe(entry: AuditEvent, words: Messages["events"]): Line {
   switch (entry.event) {
     case "install":
     case "update":
-      return line("changes", words[entry.event](get("version")));
+      return line(words[entry.event](get("version")));
     case "uninstall":
     case "enable":
     case "disable":
-      return line("changes", words[entry.event]);
+      return line(words[entry.event]);
     case "grant":
     case "revoke":
-      return line("changes", words[entry.event], [get("permission")]);
+      return line(words[entry.event], [optional("permission", explain)]);
     case "secret-set":
     case "secret-removed":
-      return line("changes", words[entry.event](get("secret")));
+    case "signed-in":
+    case "signed-out":
+    case "connection-added":
+    case "connection-removed":
+      return line(words[entry.event](get("secret")), [get("host")]);
+    case "secrets-left-in-keychain":
+      return line(words[entry.event], [get("cause")], true);
+    case "agent-added":
+    case "agent-mode":
+    case "agent-removed": {
+      const modes: Partial<Record<string, string>> = messages.agents.modes;
+      const mode = entry.event !== "agent-removed" && modes[get("mode")];
+      return line(words[entry.event](get("agent")), mode ? [mode] : []);
+    }
     case "crash":
-      return line("changes", words.crash, [get("reason")], true);
+      return line(words.crash, [words.crashes[get("reason")] ?? get("reason")], true);
     case "call": {
+      const via = get("via");
+      const caller = via === "window" || via === "terminal" ? words.callers[via] : get("agent");
       const failed = get("outcome") !== "ok";
-      const details = [failed ? words.failed(get("outcome")) : "", get("ms") && words.took(get("ms"))];
-      return line("calls", words.call(get("agent"), get("tool")), details, failed);
+      const why = failed ? (words.outcomes[get("outcome")] ?? words.failed(get("outcome"))) : "";
+      const sentence = words.call(caller || words.callers.unnamed, get("tool"));
+      return line(sentence, [why, optional("ms", words.took)], failed);
     }
+    case "hand-over":
+      return line(
+        optional("attachments", words.attachments) ||
+          optional("save_dir", words.saveDir) ||
+          words.dir(get("dir")),
+      );
     case "fetch": {
-      const details = [get("method"), get("secrets") && words.withSecrets(get("secrets"))];
-      return line("network", words.fetch(get("host")), details);
+      const details = [
+        get("method"),
+        optional("status", words.status),
+        optional("secrets", words.withSecrets),
+      ];
+      return line(words.fetch(get("host")), details);
     }
+    case "image":
+      return line(words.image(get("host")));
     case "refused": {
       const why = words.reasons[get("reason")] ?? get("reason");
-      return line("blocked", words.refused(why), [get("permission") || get("host"), get("tool")], true);
+      const wanted = optional("permission", explain) || optional("capability", explain) || get("host");
+      return line(words.refused(why), [wanted, get("tool"), get("path")], true);
     }
     default: {
       const rest = Object.keys(entry).filter((name) => !["time", "event", "plugin"].includes(name));
-      const details = rest.map((name) => `${name}: ${get(name)}`);
-      return line("changes", get("event"), details);
+      const details = rest.map((name) => (name === "uses" ? explain(get(name)) : `${name}: ${get(name)}`));
+      return line(get("event"), details);
     }
   }
 }
@@ -82,6 +120,7 @@ export function liftableBlocks(entries: AuditEvent[]): Set<AuditEvent> {
 
 /** Events that arrived while the log was being read may be in it already. */
 export function notIn(log: AuditEvent[], arrived: AuditEvent[]): AuditEvent[] {
+  if (arrived.length === 0) return [];
   const logged = new Set(log.map((entry) => JSON.stringify(entry)));
   return arrived.filter((entry) => !logged.has(JSON.stringify(entry)));
 }

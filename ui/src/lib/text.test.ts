@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fileName, fill, matches } from "./text";
+import { excerpt, fileName, fill, matches, ranked } from "./text";
 
 test.each([
   ["Connect to {host}.", { host: "a.test" }, "Connect to a.test."],
@@ -26,4 +26,21 @@ test.each([
   ["null", false],
 ])("filters by %j", (query, found) => {
   expect(matches(query, "Web", null, "Searches pages")).toBe(found);
+});
+
+test.each([
+  ["a\r\n\tb\u202E", "a\n\tb\uFFFD"],
+  ["1234567", "123456…"],
+])("shows the start of %j", (text, shown) => {
+  expect(excerpt(text, 6)).toBe(shown);
+});
+
+test("a match in the title comes before one elsewhere", () => {
+  const items = [
+    { title: "Mail", hint: "", keywords: "sends notes" },
+    { title: "Open Notes", hint: "" },
+    { title: "Clock", hint: "" },
+    { title: "Notes", hint: "" },
+  ];
+  expect(ranked("note", items).map(({ title }) => title)).toEqual(["Notes", "Open Notes", "Mail"]);
 });

@@ -8,6 +8,15 @@ export function printable(text: string): string {
   return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, "\uFFFD");
 }
 
+/** The start of a text of many lines, made printable but for its line breaks and tabs. */
+export function excerpt(text: string, length: number): string {
+  const start = text
+    .slice(0, length)
+    .replaceAll("\r\n", "\n")
+    .replace(/[^\n\t]+/g, printable);
+  return text.length > length ? `${start}…` : start;
+}
+
 export function fileName(path: string): string {
   return printable(path.split(/[/\\]/).findLast(Boolean) ?? path);
 }
@@ -18,4 +27,16 @@ export function matches(query: string, ...texts: (string | null | undefined)[]):
     .toLowerCase()
     .split(/\s+/)
     .every((word) => haystack.includes(word));
+}
+
+/** What matches, best first: by the start of its title, by its title, then by anything else. */
+export function ranked<T extends { title: string; hint: string; keywords?: string }>(
+  query: string,
+  items: T[],
+): T[] {
+  const start = query.trim().toLowerCase();
+  const rank = ({ title }: T) => (title.toLowerCase().startsWith(start) ? 0 : matches(query, title) ? 1 : 2);
+  return items
+    .filter(({ title, hint, keywords }) => matches(query, title, hint, keywords))
+    .sort((a, b) => rank(a) - rank(b));
 }

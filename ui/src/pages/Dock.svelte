@@ -1,68 +1,108 @@
 <script lang="ts">
-  import { X } from "@lucide/svelte";
+  import { type LucideIcon, Maximize2, Minimize2, Minus, X } from "@lucide/svelte";
+  import { SvelteSet } from "svelte/reactivity";
   import Tabs from "../components/Tabs.svelte";
-  import type { PluginSummary } from "../lib/api/generated/PluginSummary";
   import { t } from "../lib/i18n/index.svelte";
-  import { navigation } from "../lib/state/navigation.svelte";
+  import { dock } from "../lib/state/dock.svelte";
+  import { preferences } from "../lib/state/preferences.svelte";
   import PageSlot from "./PageSlot.svelte";
 
   const MIN_CONTENT_WIDTH = 340;
   const MIN_WIDTH = 260;
+  /** The splitter's, which a panel's own minimum does not include. */
+  const EDGE = 5;
   const DEFAULT_FRACTION = 0.4;
   const KEY_STEP = 24;
 
-  let { front, workspaceWidth }: { front: PluginSummary; workspaceWidth: number } = $props();
-  let chosenWidth = $state<number>();
+  let { workspaceWidth }: { workspaceWidth: number } = $props();
+  /** The width during a drag, which is kept only when the drag ends. */
+  let dragged = $state<number>();
+  /** A panel that was open before a restart costs no process until it is shown. */
+  const seen = new SvelteSet<string>();
 
+  const words = $derived(t().pages);
+  const front = $derived(dock.front);
+  const min = $derived(Math.max(MIN_WIDTH, (front?.panel?.minWidth ?? 0) + EDGE));
   const max = $derived(Math.max(MIN_WIDTH, workspaceWidth - MIN_CONTENT_WIDTH));
-  const min = $derived(Math.min(max, Math.max(MIN_WIDTH, front.panel?.minWidth ?? 0)));
-  const width = $derived.by(() => {
-    const wanted = chosenWidth ?? workspaceWidth * (front.panel?.defaultFraction ?? DEFAULT_FRACTION);
-    return Math.round(Math.min(max, Math.max(min, wanted)));
+  const fit = (wanted: number) => Math.round(Math.min(max, Math.max(min, wanted)));
+  const width = $derived(
+    fit(
+      dragged ??
+        preferences.current.layout.width ??
+        workspaceWidth * (front?.panel?.defaultFraction ?? DEFAULT_FRACTION),
+    ),
+  );
+
+  $effect(() => {
+    if (front) seen.add(front.id);
   });
 
   function drag(event: PointerEvent & { currentTarget: HTMLElement }) {
-    if (event.currentTarget.hasPointerCapture(event.pointerId)) chosenWidth = innerWidth - event.clientX;
+    if (event.currentTarget.hasPointerCapture(event.pointerId)) dragged = innerWidth - event.clientX;
+  }
+
+  function endDrag() {
+    if (dragged !== undefined) preferences.arrange({ width });
+    dragged = undefined;
   }
 
   function nudge(event: KeyboardEvent) {
-    chosenWidth = { ArrowLeft: width + KEY_STEP, ArrowRight: width - KEY_STEP }[event.key] ?? chosenWidth;
+    const step = { ArrowLeft: KEY_STEP, ArrowRight: -KEY_STEP }[event.key];
+    if (step) preferences.arrange({ width: fit(width + step) });
   }
 </script>
 
-<aside aria-label={t().pages.dock} style:width="{width}px">
+{#snippet control(label: string, Icon: LucideIcon, onclick: () => void)}
+  <button class="button icon" aria-label={label} title={label} {onclick}><Icon /></button>
+{/snippet}
+
+<aside
+  class={{ maximized: dock.maximized }}
+  aria-label={words.dock}
+  style:display={front ? undefined : "none"}
+  style:width="{width}px"
+  style:--edge="{dock.maximized ? 0 : EDGE}px"
+>
   <div
     class="splitter"
     role="slider"
     tabindex="0"
-    aria-label={t().pages.resize}
-    aria-valuemin={min}
+    hidden={dock.maximized}
+    aria-label={words.resize}
+    aria-valuemin={fit(0)}
     aria-valuemax={max}
     aria-valuenow={width}
     onpointerdown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
     onmousedown={(event) => event.preventDefault()}
     onpointermove={drag}
+    onlostpointercapture={endDrag}
     onkeydown={nudge}
   ></div>
-  {#if navigation.docked.length > 1}
+  {#if front && dock.tabs.length > 1}
     <div class="tabs">
       <Tabs
-        label={t().pages.dock}
-        tabs={navigation.docked.map(({ id, name, panel }) => ({ id, title: panel?.title ?? name }))}
+        label={words.dock}
+        tabs={dock.tabs.map(({ id, name, panel }) => ({ id, title: panel?.title ?? name }))}
         selected={front.id}
-        onselect={(id) => navigation.dock(id)}
+        onselect={(id) => dock.show(id)}
       />
     </div>
   {/if}
-  {#each navigation.docked as plugin (plugin.id)}
-    <PageSlot {plugin} surface="panel" hidden={plugin.id !== front.id}>
-      <button
-        class="button icon"
-        aria-label={t().pages.closePanel}
-        onclick={() => navigation.undock(plugin.id)}
-      >
-        <X />
-      </button>
+  {#each dock.panels.filter(({ id }) => seen.has(id)) as plugin (plugin.id)}
+    <PageSlot {plugin} surface="panel" hidden={plugin.id !== front?.id}>
+      <div class="controls row">
+        {#if plugin.panel?.canMinimize}
+          {@render control(words.minimize, Minus, () => dock.minimize(plugin.id))}
+        {/if}
+        {#if plugin.panel?.canMaximize}
+          {@render control(
+            dock.maximized ? words.unmaximize : words.maximize,
+            dock.maximized ? Minimize2 : Maximize2,
+            () => (dock.maximized = !dock.maximized),
+          )}
+        {/if}
+        {@render control(words.closePanel, X, () => dock.close(plugin.id))}
+      </div>
     </PageSlot>
   {/each}
 </aside>
@@ -74,13 +114,21 @@
     flex: none;
     flex-direction: column;
     /* Room for the splitter, which the page must not cover. */
-    padding-left: 5px;
+    padding-left: var(--edge);
+  }
+
+  .maximized {
+    flex: 1;
+  }
+
+  .controls {
+    --gap: 0;
   }
 
   .splitter {
     position: absolute;
     inset: 0 auto 0 0;
-    width: 5px;
+    width: var(--edge);
     border-right: 1px solid var(--border-default);
     cursor: col-resize;
     outline: none;

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { Bot, ChevronRight, PackagePlus, Plus } from "@lucide/svelte";
   import Callout from "../components/Callout.svelte";
+  import Paged from "../components/Paged.svelte";
   import PluginIcon from "../components/PluginIcon.svelte";
   import Screen from "../components/Screen.svelte";
   import Section from "../components/Section.svelte";
@@ -61,13 +62,9 @@
       <button class="button primary" onclick={chooseAndInstall}>{t().install.choose}</button>
     </div>
   {:else}
-    <ul class="card">
-      {#each shown as plugin (plugin.id)}
-        <PluginRow {plugin} />
-      {:else}
-        <li class="empty">{t().common.noMatch}</li>
-      {/each}
-    </ul>
+    <Paged items={shown} key={({ id }) => id}>
+      {#snippet row(plugin)}<PluginRow {plugin} />{/snippet}
+    </Paged>
   {/if}
 
   {#if examples.length > 0 && !query}

@@ -3,13 +3,12 @@
   import Screen from "../components/Screen.svelte";
   import Section from "../components/Section.svelte";
   import KeychainGate from "../credentials/KeychainGate.svelte";
-  import type { WindowState } from "../lib/api/generated/WindowState";
-  import { t } from "../lib/i18n/index.svelte";
+  import { languageChoices, t } from "../lib/i18n/index.svelte";
   import { host } from "../lib/state/host.svelte";
+  import { preferences } from "../lib/state/preferences.svelte";
   import { setPreferences } from "../lib/state/sync";
 
-  let { window }: { window: WindowState } = $props();
-  const { preferences, version } = $derived(window);
+  let { version }: { version: string } = $props();
   const words = $derived(t().settings);
 </script>
 
@@ -20,13 +19,11 @@
       <select
         class="field"
         aria-label={words.language}
-        bind:value={() => preferences.language, (language) => setPreferences({ ...preferences, language })}
+        bind:value={() => preferences.current.language, (language) => setPreferences({ language })}
       >
-        <option value={null}>{words.systemLanguage}</option>
-        <option value="en">English</option>
-        <option value="zh-CN">简体中文</option>
-        <option value="ja">{words.pluginsOnly("日本語")}</option>
-        <option value="ko">{words.pluginsOnly("한국어")}</option>
+        {#each languageChoices() as [value, name] (value)}
+          <option {value}>{name}</option>
+        {/each}
       </select>
     </div>
     <div class="item row">
@@ -34,9 +31,7 @@
       <select
         class="field"
         aria-label={words.appearance}
-        bind:value={
-          () => preferences.appearance, (appearance) => setPreferences({ ...preferences, appearance })
-        }
+        bind:value={() => preferences.current.appearance, (appearance) => preferences.change({ appearance })}
       >
         {#each Object.entries(words.appearances) as [value, name] (value)}
           <option {value}>{name}</option>

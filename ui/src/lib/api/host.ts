@@ -24,6 +24,7 @@ interface Replies {
   install: Installed;
   keychain: KeychainState;
   openVault: KeychainState;
+  call: { result: unknown };
   log: AuditEvent[];
   agents: Agent[];
   addAgent: AgentRegistration;

@@ -16,4 +16,12 @@ export function setLocale(next: Locale) {
 /** Plugins have four languages; the window has two of them. */
 export const language = () => (locale === "zh-CN" ? "zh-CN" : "en");
 
+export const languageChoices = (): [Locale | null, string][] => [
+  [null, t().settings.systemLanguage],
+  ["en", "English"],
+  ["zh-CN", "简体中文"],
+  ["ja", t().settings.pluginsOnly("日本語")],
+  ["ko", t().settings.pluginsOnly("한국어")],
+];
+
 export const t = (): Messages => (language() === "zh-CN" ? zhCN : en);

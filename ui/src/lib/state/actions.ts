@@ -3,6 +3,7 @@
 import type { Installed } from "../api/generated/Installed";
 import type { PluginName } from "../api/generated/PluginName";
 import { chooseFiles, request, windowRequest } from "../api/host";
+import { coalesce } from "../coalesce";
 import { t } from "../i18n/index.svelte";
 import { fileName } from "../text";
 import { host } from "./host.svelte";
@@ -20,14 +21,22 @@ function install(source: string, start: () => Promise<Installed>) {
   }, t().install.failed(source));
 }
 
-/** One after another, so that a large drop does not fill the host's queue of prompts. */
+const waitingFiles: string[] = [];
+
+/** One after another, so that no dialog covers the last, and a large drop does not fill the host's queue. */
+const installWaitingFiles = coalesce(async () => {
+  for (const path of waitingFiles.splice(0)) {
+    await notices.allClosed();
+    await install(fileName(path), () =>
+      request("install", { path, deny: [], allowReservedId: false, terminal: null }),
+    );
+  }
+});
+
 export function installFiles(getPaths: () => Promise<string[]>) {
   return attempt(async () => {
-    for (const path of await getPaths()) {
-      await install(fileName(path), () =>
-        request("install", { path, deny: [], allowReservedId: false, terminal: null }),
-      );
-    }
+    waitingFiles.push(...(await getPaths()));
+    await installWaitingFiles();
   });
 }
 

@@ -16,6 +16,18 @@ export const layers = new Layers();
 /** Makes the calling component a layer, which its descendants belong to. */
 export const createLayer = () => setContext(LAYER, Symbol());
 
+/** Opens a layer's dialog, and gives the function to call once it is gone. */
+export function showModal(dialog: HTMLDialogElement, focused: HTMLElement, layer: symbol) {
+  const opener = document.activeElement;
+  dialog.showModal();
+  focused.focus();
+  layers.dialogs.add(layer);
+  return () => {
+    layers.dialogs.delete(layer);
+    if (opener instanceof HTMLElement) opener.focus();
+  };
+}
+
 /** Whether nothing covers the calling component's layer. */
 export function watchUncovered(): () => boolean {
   const layer = getContext<symbol | undefined>(LAYER);

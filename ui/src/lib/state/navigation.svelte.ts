@@ -1,47 +1,54 @@
 import type { PluginSummary } from "../api/generated/PluginSummary";
+import { dock } from "./dock.svelte";
 import { host } from "./host.svelte";
+import { preferences } from "./preferences.svelte";
 
 export type PluginTab = "overview" | "panel" | "settings" | "permissions" | "activity";
 
+export const SCREENS = ["plugins", "activity", "agents", "settings"] as const;
+
 export type Route =
-  | { screen: "plugins" | "activity" | "agents" | "settings" }
+  | { screen: (typeof SCREENS)[number] }
   | { screen: "plugin"; id: string; tab: PluginTab }
   | { screen: "main-view"; id: string };
 
 export const hasMainView = (plugin?: PluginSummary) => Boolean(plugin?.enabled && plugin.mainView);
 export const canOpen = (plugin: PluginSummary) => plugin.enabled && Boolean(plugin.panel ?? plugin.mainView);
-const canDock = (plugin?: PluginSummary) => Boolean(plugin?.enabled && plugin.panel?.docked);
+
+export const isInSidebar = ({ id }: PluginSummary) => !preferences.current.layout.hiddenViews.includes(id);
+
+export function setInSidebar({ id }: PluginSummary, shown: boolean) {
+  const others = preferences.current.layout.hiddenViews.filter((other) => other !== id);
+  preferences.arrange({ hiddenViews: shown ? others : [...others, id] });
+}
 
 class Navigation {
-  route = $state.raw<Route>({ screen: "plugins" });
-  #dockedIds = $state.raw<string[]>([]);
-  #frontId = $state<string>();
+  #route = $state.raw<Route>({ screen: "plugins" });
+  /** Whether the search box that Ctrl+K opens is showing. */
+  searching = $state(false);
 
-  docked = $derived(this.#dockedIds.flatMap((id) => host.plugin(id) ?? []).filter(canDock));
-  front = $derived(this.docked.find(({ id }) => id === this.#frontId) ?? this.docked.at(-1));
+  get route() {
+    return this.#route;
+  }
+
+  set route(route) {
+    this.#route = route;
+    dock.maximized = false;
+  }
 
   showPlugin(id: string, tab: PluginTab = "overview") {
     this.route = { screen: "plugin", id, tab };
   }
 
   open({ id, panel }: PluginSummary) {
-    if (panel?.docked) this.dock(id);
+    if (panel?.docked) dock.show(id);
     else if (panel) this.showPlugin(id, "panel");
     else this.route = { screen: "main-view", id };
   }
 
-  dock(id: string) {
-    if (!this.#dockedIds.includes(id)) this.#dockedIds = [...this.#dockedIds, id];
-    this.#frontId = id;
-  }
-
-  undock(id: string) {
-    this.#dockedIds = this.#dockedIds.filter((other) => other !== id);
-  }
-
-  /** Leaves what was uninstalled or switched off, so that it does not come back unasked. */
+  /** Leaves what was uninstalled or switched off. */
   leaveWhatIsGone() {
-    this.#dockedIds = this.docked.map(({ id }) => id);
+    dock.forgetWhatIsGone();
     const { route } = this;
     if (
       (route.screen === "plugin" && !host.plugin(route.id)) ||

@@ -21,6 +21,7 @@ class Notices {
   toasts = $state.raw<{ text: string }[]>([]);
   /** What is under way, in words. */
   work = $state.raw<{ text: string }[]>([]);
+  #awaitingQuiet: (() => void)[] = [];
 
   show(notice: Notice) {
     // A plugin can cause previews and keychain notices at will, and a failure can recur: none may pile up.
@@ -32,6 +33,12 @@ class Notices {
 
   close(notice: Notice) {
     this.dialogs = this.dialogs.filter((waiting) => waiting !== notice);
+    if (this.dialogs.length === 0) for (const resume of this.#awaitingQuiet.splice(0)) resume();
+  }
+
+  /** Resolves once the user has closed every notice. */
+  async allClosed() {
+    if (this.dialogs.length > 0) await new Promise<void>((resume) => this.#awaitingQuiet.push(resume));
   }
 
   toast(text: string) {

@@ -2,15 +2,16 @@
 
 import type { Event } from "../api/generated/Event";
 import type { Preferences } from "../api/generated/Preferences";
-import { onDragging, onEvent, onEventsMissed, onFilesWaiting, takeFiles, windowRequest } from "../api/host";
-import { setLocale, systemLocale, t } from "../i18n/index.svelte";
+import { onDragging, onEvent, onEventsMissed, onFilesWaiting, takeFiles } from "../api/host";
+import { t } from "../i18n/index.svelte";
 import { pageKey } from "../placement";
 import { installFiles } from "./actions";
 import { host } from "./host.svelte";
 import { layers } from "./layers.svelte";
 import { navigation } from "./navigation.svelte";
-import { attempt, notices } from "./notices.svelte";
+import { notices } from "./notices.svelte";
 import { pages } from "./pages.svelte";
+import { preferences } from "./preferences.svelte";
 import { tellWatchers } from "./watch.svelte";
 
 export async function connect() {
@@ -25,10 +26,8 @@ export async function connect() {
   await installFiles(takeFiles);
 }
 
-export async function setPreferences(preferences: Preferences) {
-  const locale = preferences.language ?? systemLocale();
-  setLocale(locale);
-  await attempt(() => windowRequest("setPreferences", { preferences, locale }));
+export async function setPreferences(changes: Partial<Preferences>) {
+  await preferences.change(changes);
   // The host gives plugins' names and descriptions in that language.
   await reloadEverything();
 }
@@ -40,7 +39,7 @@ async function reloadEverything() {
 
 async function reloadPlugins() {
   await host.loadPlugins();
-  navigation.leaveWhatIsGone();
+  if (host.plugins) navigation.leaveWhatIsGone();
   // The host closed the pages of whatever was updated, and opens them again with the next list.
   await pages.send();
 }

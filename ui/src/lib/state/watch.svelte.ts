@@ -2,17 +2,23 @@
 // a component that moves to another plugin is created again.
 
 import { onMount } from "svelte";
-import { KEPT_EVENTS, notIn } from "../activity";
+import { SvelteMap } from "svelte/reactivity";
+import { notIn } from "../activity";
 import type { AuditEvent } from "../api/generated/AuditEvent";
 import type { Event } from "../api/generated/Event";
 import type { Failure } from "../api/generated/Failure";
+import type { Permission } from "../api/generated/Permission";
 import type { PluginDetail } from "../api/generated/PluginDetail";
+import type { PluginSummary } from "../api/generated/PluginSummary";
 import { failureOf, request } from "../api/host";
 import { coalesce } from "../coalesce";
 import { attempt } from "./notices.svelte";
 
 /** A busy plugin logs faster than a list can be drawn. */
 const ACTIVITY_BATCH_MS = 150;
+/** Enough to fill the screen, read and drawn before the rest. */
+const FIRST_EVENTS = 20;
+const KEPT_EVENTS = 1000;
 
 type News = Event | { kind: "stale" };
 
@@ -50,22 +56,52 @@ export class WatchedPlugin {
   }
 }
 
+/** The permissions of any number of plugins, each read when it is first asked for. */
+export class WatchedPermissions {
+  #lists = new SvelteMap<string, Permission[]>();
+  #asked: Partial<Record<string, true>> = {};
+
+  of(plugin: PluginSummary | undefined): Permission[] {
+    if (!plugin || plugin.state === "unreadable") return [];
+    const key = `${plugin.id} ${plugin.revision}`;
+    if (!this.#asked[key]) {
+      this.#asked[key] = true;
+      request("info", { id: plugin.id }).then(
+        ({ permissions }) => this.#lists.set(key, permissions),
+        // It was uninstalled a moment ago, and its keys will have to speak for themselves.
+        () => undefined,
+      );
+    }
+    return this.#lists.get(key) ?? [];
+  }
+}
+
 export class WatchedActivity {
   /** Oldest first; absent until the log has been read. */
   entries = $state.raw<AuditEvent[]>();
+  /** False while `entries` holds only the newest few. */
+  complete = $state(false);
   #arrived: AuditEvent[] = [];
 
   constructor(getPlugin: () => string | null) {
     const plugin = getPlugin();
     let stale = true;
+    const read = async (limit: number) => {
+      let log = this.entries ?? [];
+      await attempt(async () => (log = await request("log", { plugin, limit })));
+      return log;
+    };
     const update = coalesce(async () => {
       let known = this.entries ?? [];
       if (stale) {
         stale = false;
-        await attempt(async () => (known = await request("log", { plugin, limit: KEPT_EVENTS })));
+        if (!this.entries) this.entries = await read(FIRST_EVENTS);
+        known =
+          this.complete || this.entries.length === FIRST_EVENTS ? await read(KEPT_EVENTS) : this.entries;
         this.#arrived = notIn(known, this.#arrived);
       }
       this.entries = [...known, ...this.#arrived.splice(0)].slice(-KEPT_EVENTS);
+      this.complete = true;
       await new Promise((resolve) => setTimeout(resolve, ACTIVITY_BATCH_MS));
     });
     watch((news) => {

@@ -3,11 +3,14 @@
   import FailureText from "../../components/FailureText.svelte";
   import Limitations from "../../components/Limitations.svelte";
   import Section from "../../components/Section.svelte";
+  import Switch from "../../components/Switch.svelte";
   import type { Failure } from "../../lib/api/generated/Failure";
   import type { PluginDetail } from "../../lib/api/generated/PluginDetail";
   import type { PluginSummary } from "../../lib/api/generated/PluginSummary";
   import { language, t } from "../../lib/i18n/index.svelte";
   import { askToUninstall, chooseAndInstall, restart } from "../../lib/state/actions";
+  import { isInSidebar, setInSidebar } from "../../lib/state/navigation.svelte";
+  import Tool from "../../tools/Tool.svelte";
   import Setup from "./Setup.svelte";
 
   let { plugin, detail, failure }: { plugin: PluginSummary; detail?: PluginDetail; failure?: Failure } =
@@ -33,19 +36,21 @@
 
 {#if detail}
   <Setup plugin={detail} />
+  {#if plugin.mainView}
+    {const label = $derived(words.inSidebar(plugin.mainView.title))}
+    <div class="card">
+      <div class="item row">
+        <p class="grow">{label}</p>
+        <Switch {label} on={isInSidebar(plugin)} onchange={(on) => setInSidebar(plugin, on)} />
+      </div>
+    </div>
+  {/if}
   <Limitations limitations={detail.limitations} />
   {#if detail.tools.length > 0}
     <Section title={words.tools}>
       <ul class="card">
         {#each detail.tools as tool (tool.name)}
-          <li class="item">
-            <details>
-              <summary>
-                <code>{tool.name}</code>
-                <span class="muted clamped">{tool.description}</span>
-              </summary>
-            </details>
-          </li>
+          <Tool id={plugin.id} {tool} />
         {/each}
       </ul>
     </Section>
@@ -71,17 +76,6 @@
 <div><button class="button danger" onclick={() => askToUninstall(plugin)}>{words.uninstall}</button></div>
 
 <style>
-  summary {
-    display: block;
-    border-radius: 4px;
-  }
-
-  /* Descriptions are written for agents and can run to pages, so each unfolds on request. */
-  [open] .clamped {
-    display: block;
-    white-space: pre-wrap;
-  }
-
   dl {
     display: grid;
     grid-template-columns: max-content 1fr;

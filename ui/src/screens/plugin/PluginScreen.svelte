@@ -2,7 +2,6 @@
   import { ChevronLeft } from "@lucide/svelte";
   import { SvelteSet } from "svelte/reactivity";
   import ActivityList from "../../components/ActivityList.svelte";
-  import PermissionGroups from "../../components/PermissionGroups.svelte";
   import PluginIcon from "../../components/PluginIcon.svelte";
   import Screen from "../../components/Screen.svelte";
   import StateBadge from "../../components/StateBadge.svelte";
@@ -11,11 +10,12 @@
   import type { PluginSummary } from "../../lib/api/generated/PluginSummary";
   import { iconUrl } from "../../lib/api/host";
   import { t } from "../../lib/i18n/index.svelte";
-  import { setEnabled, setGranted } from "../../lib/state/actions";
+  import { setEnabled } from "../../lib/state/actions";
   import { canOpen, navigation, type PluginTab } from "../../lib/state/navigation.svelte";
   import { WatchedPlugin } from "../../lib/state/watch.svelte";
   import PageSlot from "../../pages/PageSlot.svelte";
   import Overview from "./Overview.svelte";
+  import Permissions from "./Permissions.svelte";
 
   let { plugin, tab: wanted }: { plugin: PluginSummary; tab: PluginTab } = $props();
   const watched = new WatchedPlugin(() => plugin.id);
@@ -71,16 +71,7 @@
   {#if tab === "overview"}
     <Screen><Overview {plugin} {detail} failure={watched.failure} /></Screen>
   {:else if tab === "permissions"}
-    <Screen>
-      <div class="stack">
-        <p class="muted">{words.permissionsHint}</p>
-        <PermissionGroups
-          permissions={detail?.permissions ?? []}
-          granted={({ granted }) => granted}
-          onchange={(key, granted) => setGranted(plugin, key, granted)}
-        />
-      </div>
-    </Screen>
+    <Screen><Permissions {plugin} permissions={detail?.permissions ?? []} /></Screen>
   {:else if tab === "activity"}
     <Screen><ActivityList only={plugin.id} /></Screen>
   {:else if !plugin.enabled}
