@@ -10,6 +10,6 @@ fn main() -> Result<(), ExportError> {
         ($($root:ty),*) => { $(<$root>::export_all(&config)?;)* };
     }
     export!(Request, WindowRequest, Failure, Event, WindowState, Theme, Placement);
-    export!(PluginSummary, PluginDetail, Installed, KeychainState, Agent, AgentRegistration);
+    export!(PluginSummary, PluginDetail, Installed, KeychainState, Agent, AgentRegistration, NodeStatus);
     Ok(())
 }

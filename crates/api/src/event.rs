@@ -38,9 +38,30 @@ pub enum Event {
         surface: Surface,
         message: String,
     },
+    /// A plugin's `notify`.
+    Notice {
+        plugin: PluginName,
+        text: String,
+        tone: Tone,
+    },
+    /// A plugin's `preview` opened this site in the browser.
+    SiteOpened {
+        plugin: PluginName,
+        host: String,
+    },
     /// A page asked to show one of its media files, which is at `alcove-media://localhost/<id>/<file>`.
     Preview {
         plugin: PluginName,
         file: String,
     },
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Tone {
+    #[default]
+    Info,
+    Success,
+    Warning,
+    Error,
 }

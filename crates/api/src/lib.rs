@@ -11,6 +11,7 @@ mod request;
 mod review;
 mod setup;
 mod window;
+mod worker;
 
 pub use agent::*;
 pub use event::*;
@@ -21,3 +22,4 @@ pub use request::*;
 pub use review::*;
 pub use setup::*;
 pub use window::*;
+pub use worker::*;

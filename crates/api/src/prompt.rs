@@ -73,6 +73,32 @@ pub enum Question {
     OpenLink {
         url: String,
     },
+    /// A plugin's own yes-or-no question. Every text in it is the plugin's.
+    Confirm {
+        body: String,
+        confirm_text: Option<String>,
+        cancel_text: Option<String>,
+        danger: bool,
+    },
+    /// A plugin asks for a folder. Confirmed with `Answer::Folder`. With `for_worker`, the choice is a lasting grant.
+    Pick {
+        title: Option<String>,
+        for_worker: bool,
+    },
+    /// A worker wants to connect. `Answer::AnyHost` allows every public host, but never `127.0.0.1`.
+    WorkerHost {
+        host: String,
+        port: u16,
+    },
+    /// A worker wants this page opened in the browser, where the user may have to type `user_code`.
+    WorkerSignIn {
+        url: String,
+        user_code: Option<String>,
+    },
+    /// A worker's request waits for this secret. Confirmed once the window has stored it.
+    EnterSecret {
+        key: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, TS)]
@@ -83,6 +109,8 @@ pub enum HandOver {
     Dir,
     /// A folder to create files in.
     SaveDir,
+    /// A folder of the working directory, in which the plugin itself asks to create and replace files.
+    Workdir,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, TS)]
@@ -92,4 +120,5 @@ pub enum Answer {
     Confirm,
     Install { deny: Vec<String>, allow_reserved_id: bool },
     AnyHost,
+    Folder { path: String, writable: bool },
 }

@@ -59,8 +59,11 @@ pub enum Request {
     Disable {
         id: PluginId,
     },
+    /// The plugin's library is kept for a later install, unless it is to be deleted.
     Uninstall {
         id: PluginId,
+        #[serde(default)]
+        delete_library: bool,
     },
     /// Restarts the plugin's pages and resets its crash fuse.
     Reload {
@@ -113,6 +116,9 @@ pub enum Request {
         limit: usize,
     },
 
+    /// `NodeStatus`.
+    Node,
+
     /// `Vec<Agent>`.
     Agents,
     /// `AgentRegistration`. Naming an agent again replaces its token.
@@ -147,6 +153,10 @@ pub enum WindowRequest {
     SetAgentMode {
         name: String,
         mode: AgentMode,
+    },
+    /// `NodeStatus`. With no path, the newest Node is used.
+    SetNode {
+        path: Option<PathBuf>,
     },
     /// Runs the browser sign-in for an OAuth secret, and replies when it ends.
     SignIn {

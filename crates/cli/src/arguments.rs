@@ -58,7 +58,13 @@ pub enum Command {
     /// Switch a plugin off
     Disable(Plugin),
     /// Remove a plugin, with its data and credentials
-    Uninstall(Plugin),
+    Uninstall {
+        #[command(flatten)]
+        plugin: Plugin,
+        /// Delete its library too, which is otherwise kept for a later install
+        #[arg(long)]
+        delete_library: bool,
+    },
     /// Run one of a plugin's tools, and print the result as JSON
     Call(Call),
     /// Store, list or remove a plugin's credentials

@@ -28,7 +28,9 @@ pub use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 #[cfg(feature = "test-support")]
 pub use keychain::MemoryKeychain;
 pub use keychain::{EntryName, Keychain, KeychainError, OsKeychain, Vault, VaultError};
-pub use net::{AddressClass, Dialer, Egress, EgressConfig, HttpsUrl, Io, Stream, SystemDialer, classify};
+pub use net::{
+    AddressClass, Dialer, Egress, EgressConfig, HttpsUrl, Io, Stream, SystemDialer, classify, classify_name,
+};
 pub use policy::{Credential, Hop, Policy, Reach};
 pub use secret::Secret;
 

@@ -86,19 +86,19 @@ impl Host {
         Ok(AgentRegistration { name, server })
     }
 
-    pub(crate) fn set_agent_mode(&self, name: &str, mode: AgentMode) -> Result<(), Failure> {
+    pub(crate) fn set_agent_mode(self: &Arc<Self>, name: &str, mode: AgentMode) -> Result<(), Failure> {
         self.change_agents("agent-mode", name, |known| {
             known.get_mut(name).map(|agent| agent.mode = mode).and(Some(mode))
         })
     }
 
-    pub(crate) fn remove_agent(&self, name: &str) -> Result<(), Failure> {
+    pub(crate) fn remove_agent(self: &Arc<Self>, name: &str) -> Result<(), Failure> {
         self.change_agents("agent-removed", name, |known| known.remove(name).map(|agent| agent.mode))
     }
 
     /// `change` gives the agent's mode, or nothing if there is no such agent.
     fn change_agents(
-        &self,
+        self: &Arc<Self>,
         event: &str,
         name: &str,
         change: impl FnOnce(&mut ByName) -> Option<AgentMode>,
@@ -109,6 +109,8 @@ impl Host {
             .ok_or_else(|| Failure::new(code::INVALID_REQUEST, format!("No agent is named {name:?}.")))?;
         self.agents.document.write(&changed).or_failure()?;
         *known = changed;
+        drop(known);
+        self.end_all_lapsed_loans();
         let mode = serde_json::json!(mode);
         self.audit(event, "").field("agent", name).field("mode", mode.as_str().unwrap_or_default()).record();
         self.emit(Event::AgentsChanged);

@@ -7,7 +7,7 @@ use alcove_contract::bridge::{self, MAX_MESSAGE_DEPTH, Message, ToolResult};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::{Delivery, Page, media, network};
+use crate::{Delivery, Page, interactions, media, network, node, storage};
 
 const OK: &str = r#"{"ok":true}"#;
 pub(crate) const INVALID_PARAMS: &str = "INVALID_PARAMS";
@@ -22,16 +22,18 @@ pub(crate) struct Denial {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error_code: Option<&'static str>,
     pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<&'static str>,
 }
 
 impl Denial {
     pub fn new(error_code: &'static str, message: impl ToString) -> Self {
-        Self { error_code: Some(error_code), message: message.to_string() }
+        Self { error_code: Some(error_code), ..Self::plain(message) }
     }
 
     /// For the capabilities whose failures have no code.
     pub fn plain(message: impl ToString) -> Self {
-        Self { error_code: None, message: message.to_string() }
+        Self { error_code: None, message: message.to_string(), reason: None }
     }
 }
 
@@ -85,10 +87,15 @@ impl<'a> Bridge<'a> {
                     self.deny(id, Denial::new("NO_CANDIDATE", "This version of Alcove makes no model calls."))
                 }
             },
-            // These have no member for a plugin to probe, so they must not reject.
-            "notify" | "badge" => {
-                self.deny(id, Denial::plain(format!("This version of Alcove has no {kind}.")))
-            }
+            "fs-request" => self.request(id, json, storage::fs),
+            "library-request" => self.request(id, json, storage::library),
+            "node-request" => self.request(id, json, node::request),
+            "download-request" => self.request(id, json, node::download),
+            "notify" => self.request(id, json, interactions::notify),
+            "badge" => self.request(id, json, interactions::badge),
+            "confirm-request" => self.request(id, json, interactions::confirm),
+            "pick-request" => self.request(id, json, interactions::pick),
+            "preview-request" => self.request(id, json, interactions::preview),
             other => {
                 self.reject(id, &format!("This version of Alcove takes no message of the type {other:.64?}."))
             }
@@ -96,9 +103,9 @@ impl<'a> Bridge<'a> {
     }
 
     /// Answers with the outcome of `work`, whose members follow `ok`.
-    fn request<T: Serialize, F>(&self, id: u64, json: &str, work: fn(Arc<Page>, String) -> F)
+    fn request<T: Serialize, E: Serialize, F>(&self, id: u64, json: &str, work: fn(Arc<Page>, String) -> F)
     where
-        F: Future<Output = Result<T, Denial>> + Send + 'static,
+        F: Future<Output = Result<T, E>> + Send + 'static,
     {
         let (page, weight) = (self.0.clone(), 1 + (json.len() >> 20) as u32);
         let Ok(slot) = page.pending_requests.clone().try_acquire_many_owned(weight) else {
@@ -106,7 +113,7 @@ impl<'a> Bridge<'a> {
             page.refuse_over_limit("requests", why);
             return self.deny(id, Denial::new(code::BUSY, why));
         };
-        let (busy, work) = (page.activity.begin(), work(page.clone(), json.to_owned()));
+        let (busy, work) = (page.live.activity.begin(), work(page.clone(), json.to_owned()));
         self.0.spawn(async move {
             let reply = reply(work.await);
             drop((slot, busy));
@@ -127,7 +134,7 @@ impl<'a> Bridge<'a> {
     }
 }
 
-fn reply(outcome: Result<impl Serialize, Denial>) -> String {
+fn reply(outcome: Result<impl Serialize, impl Serialize>) -> String {
     #[derive(Serialize)]
     struct Reply<T> {
         ok: bool,

@@ -43,6 +43,7 @@ pub(crate) struct Notes {
     pub media: Vec<String>,
     /// Once the user has said no to a host, the call asks for no more.
     pub declined_host: bool,
+    pub declined_write: bool,
 }
 
 /// A call that was in flight for this very page when it was looked up. Look again before each effect.
@@ -91,7 +92,12 @@ impl Host {
         args: &str,
     ) -> Result<Answered, Failure> {
         let started = Instant::now();
-        let notes = Notes { last_sign_of_life: started, media: Vec::new(), declined_host: false };
+        let notes = Notes {
+            last_sign_of_life: started,
+            media: Vec::new(),
+            declined_host: false,
+            declined_write: false,
+        };
         let call =
             Arc::new(Call { page: page.id(), conversation, ended: Default::default(), notes: notes.into() });
         let guard = CallGuard { calls: &self.calls, id: Uuid::new_v4().to_string(), call: call.clone() };
@@ -147,6 +153,11 @@ impl Host {
     pub(crate) fn live_call(&self, page: &Page, call_id: &str) -> Option<LiveCall> {
         let calls = self.calls.0.lock();
         calls.get(call_id).filter(|(call, _)| call.page == page.id()).map(|(call, _)| LiveCall(call.clone()))
+    }
+
+    pub(crate) fn live_calls(&self, page: &Page) -> Vec<LiveCall> {
+        let ids: Vec<_> = self.calls.0.lock().keys().cloned().collect();
+        ids.iter().filter_map(|id| self.live_call(page, id)).collect()
     }
 
     /// An answered, foreign or invented id is refused alike.

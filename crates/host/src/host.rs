@@ -19,6 +19,7 @@ use crate::{
     failure::FromStore,
     install::Examples,
     keychain::SecretStore,
+    node::NodeInstallation,
     pages::{LogicPages, VisiblePages},
     plugin::Registry,
     preferences::Settings,
@@ -63,6 +64,7 @@ pub struct Host {
     pub(crate) settings: Settings,
     pub(crate) logic_pages: LogicPages,
     pub(crate) visible_pages: VisiblePages,
+    pub(crate) node: NodeInstallation,
     pub(crate) calls: Calls,
     pub(crate) prompts: Prompts,
     pub(crate) presence: watch::Sender<Presence>,
@@ -88,6 +90,7 @@ impl Host {
             settings: Settings::load(&root),
             logic_pages: LogicPages::default(),
             visible_pages: VisiblePages::default(),
+            node: NodeInstallation::default(),
             calls: Calls::default(),
             prompts: Prompts::default(),
             presence: watch::Sender::default(),
@@ -101,7 +104,9 @@ impl Host {
             host.plugins.put_unreadable(id, error.to_string());
         }
         for receipt in receipts.readable {
-            host.settle_logic_page(host.register(receipt).id());
+            let plugin = host.register(receipt);
+            host.settle_logic_page(plugin.id());
+            host.settle_workers(plugin.id());
         }
         host.reconcile_skills();
         Ok(host)

@@ -38,6 +38,7 @@ impl Host {
         key: String,
     ) -> Result<(), Failure> {
         let plugin = self.installed(id.as_str())?;
+        let key = self.resolve_permission(&plugin, key)?;
         let permission =
             permission_in(&self.localized(&plugin), &key).ok_or_else(|| unknown_permission(id, &key))?;
         if !plugin.receipt.grants.contains(&key) {
@@ -63,35 +64,62 @@ impl Host {
 
     pub(crate) fn reload(self: &Arc<Self>, id: &PluginId) -> Result<(), Failure> {
         let plugin = self.admit(id)?;
-        self.reset_logic_page(plugin.id());
+        self.restart(plugin.id());
         self.reload_visible_pages(id);
         self.settle(id);
         Ok(())
     }
 
     fn reload_if_fused(self: &Arc<Self>, id: &PluginId) -> Result<(), Failure> {
-        if self.runtime_state(id) == alcove_api::RuntimeState::Fused { self.reload(id) } else { Ok(()) }
+        let worker_fused = self.admit(id)?.live.node.is_breaker_open();
+        if worker_fused || self.runtime_state(id) == alcove_api::RuntimeState::Fused {
+            self.reload(id)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Stops all that runs for the plugin, and forgets its crashes and what it was handed.
+    pub(crate) fn restart(&self, id: &PluginId) {
+        self.reset_logic_page(id);
+        if let Some(plugin) = self.plugins.get(id.as_str()) {
+            plugin.live.tickets.clear();
+            drop(plugin.live.node.reset(self));
+        }
     }
 
     /// Erases the plugin with its secrets, settings and browser storage.
-    pub(crate) async fn uninstall(self: &Arc<Self>, id: PluginId) -> Result<(), Failure> {
+    pub(crate) async fn uninstall(
+        self: &Arc<Self>,
+        id: PluginId,
+        delete_library: bool,
+    ) -> Result<(), Failure> {
         let host = self.clone();
         uninterrupted(async move {
             let _changing = host.plugins.lock(&id).await;
-            let credentials = match host.plugins.unreadable(id.as_str()) {
-                Some(_) => host.secrets.credentials_of(&host.profile, &id),
-                None => host.installed(id.as_str())?.live.credentials.clone(),
+            let live = match host.plugins.unreadable(id.as_str()) {
+                Some(_) => host.live_state_of(&id),
+                None => host.installed(id.as_str())?.live.clone(),
             };
             host.plugins.remove(&id);
             host.reset_logic_page(&id);
+            live.node.reset(&host).await;
             host.settle(&id);
             host.pages.erase_partition(host.partition_of(&id));
             // Without the plugin's index they can never be used again, so this need not stop the removal.
-            if let Err(error) = credentials.forget_all().await {
+            if let Err(error) = live.credentials.forget_all().await {
                 host.audit("secrets-left-in-keychain", id.as_str()).field("cause", error).record();
             }
             blocking(move || {
-                let removed = host.profile.uninstall(&id).or_failure();
+                live.storage.files.close();
+                let mut removed = host.profile.uninstall(&id).or_failure();
+                if delete_library && removed.is_ok() {
+                    removed = live.storage.files.erase_library().map_err(|error| {
+                        Failure::internal(format!(
+                            "{id} was uninstalled, but its library was not deleted. {error}"
+                        ))
+                    });
+                }
                 match host.profile.receipt(&id) {
                     Ok(None) => host.audit("uninstall", id.as_str()).record(),
                     Ok(Some(receipt)) => drop(host.register(receipt)),
@@ -163,7 +191,7 @@ impl Host {
         let plugin = self.register(receipt);
         self.audit(event, plugin.id().as_str()).field("permission", key).record();
         if !plugin.receipt.enabled {
-            self.reset_logic_page(plugin.id());
+            self.restart(plugin.id());
         }
         self.settle(plugin.id());
     }
@@ -172,6 +200,7 @@ impl Host {
     pub(crate) fn settle(self: &Arc<Self>, id: &PluginId) {
         self.settle_logic_page(id);
         self.settle_visible_pages(id);
+        self.settle_workers(id);
         if let Some(plugin) = self.plugins.get(id.as_str()) {
             plugin.live.network.grants_changed();
         }

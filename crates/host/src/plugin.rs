@@ -16,7 +16,10 @@ use parking_lot::{Mutex, RwLock};
 use tokio::sync::OwnedMutexGuard;
 use url::Url;
 
-use crate::{Host, gate::RUN, media::DepositRate, network::NetworkState, pages::Activity, tickets::Tickets};
+use crate::{
+    Host, gate::RUN, interactions::Interactions, media::DepositRate, network::NetworkState,
+    node::WorkerState, pages::Activity, storage::PluginStorage, tickets::Tickets,
+};
 
 /// A plugin under one receipt. Any change to the receipt makes a new value.
 pub(crate) struct Plugin {
@@ -31,6 +34,9 @@ pub(crate) struct Live {
     pub credentials: PluginCredentials,
     pub activity: Arc<Activity>,
     pub network: NetworkState,
+    pub node: WorkerState,
+    pub storage: PluginStorage,
+    pub interactions: Interactions,
     pub tickets: Tickets,
     pub deposits: DepositRate,
     pub kv_turn: Arc<tokio::sync::Mutex<()>>,
@@ -88,7 +94,8 @@ impl Plugin {
 }
 
 pub(crate) fn permission_in(manifest: &Manifest, key: &str) -> Option<Permission> {
-    permissions(manifest).into_iter().find(|declared| declared.key == key).or_else(|| Permission::extra(key))
+    let added = || Permission::extra(key).filter(|_| manifest.node.is_some() || !key.starts_with("node:"));
+    permissions(manifest).into_iter().find(|declared| declared.key == key).or_else(added)
 }
 
 pub(crate) fn localize<'a>(
@@ -152,21 +159,26 @@ impl Host {
     /// Makes a receipt the one in force.
     pub(crate) fn register(&self, receipt: Receipt) -> Arc<Plugin> {
         let live = self.plugins.get(receipt.id.as_str()).map(|before| before.live.clone());
-        let live = live.unwrap_or_else(|| {
-            Arc::new(Live {
-                credentials: self.secrets.credentials_of(&self.profile, &receipt.id),
-                activity: Arc::default(),
-                network: NetworkState::default(),
-                tickets: Tickets::default(),
-                deposits: DepositRate::default(),
-                kv_turn: Arc::default(),
-                link_turn: Arc::default(),
-            })
-        });
+        let live = live.unwrap_or_else(|| self.live_state_of(&receipt.id));
         let (content, revision) = (self.profile.content(&receipt), receipt.revision.to_string());
         let plugin = Arc::new(Plugin { receipt, content, live, revision });
         self.plugins.entries.write().insert(plugin.id().to_string(), Ok(plugin.clone()));
         plugin
+    }
+
+    pub(crate) fn live_state_of(&self, id: &PluginId) -> Arc<Live> {
+        Arc::new(Live {
+            credentials: self.secrets.credentials_of(&self.profile, id),
+            activity: Arc::default(),
+            network: NetworkState::default(),
+            node: WorkerState::default(),
+            storage: PluginStorage::of(&self.profile, id),
+            interactions: Interactions::load(&self.profile, id),
+            tickets: Tickets::default(),
+            deposits: DepositRate::default(),
+            kv_turn: Arc::default(),
+            link_turn: Arc::default(),
+        })
     }
 
     /// The manifest in the host's language.

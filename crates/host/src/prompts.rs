@@ -11,6 +11,7 @@ use url::Url;
 use crate::{
     Host, Session,
     gate::{Reason, Refusal},
+    node::FULL_ACCESS,
     plugin::Plugin,
 };
 
@@ -107,7 +108,10 @@ impl Host {
         about: Option<&Plugin>,
         question: Question,
     ) -> Result<(), Failure> {
-        if session.is_window() || self.takes_word_of(session) {
+        // The window's own switch is enough for anything but leaving the sandbox.
+        let needs_warning =
+            matches!(&question, Question::Grant { permission } if permission.key == FULL_ACCESS);
+        if (session.is_window() && !needs_warning) || self.takes_word_of(session) {
             return Ok(());
         }
         match self.ask(about, self.asker(session), question).await? {

@@ -36,12 +36,12 @@ impl Host {
             }
 
             Request::List => reply(self.list()),
-            Request::Info { id } => reply(self.detail(&id)?),
+            Request::Info { id } => reply(self.detail(&id).await?),
             Request::Review { path } => reply(self.review_path(path).await?),
             Request::Install(request) => reply(self.install(session, request).await?),
             Request::Enable { id } => reply(self.enable(session, &id).await?),
             Request::Disable { id } => reply(self.disable(&id).await?),
-            Request::Uninstall { id } => reply(self.uninstall(id).await?),
+            Request::Uninstall { id, delete_library } => reply(self.uninstall(id, delete_library).await?),
             Request::Reload { id } => reply(self.reload(&id)?),
             Request::Grant { id, key } => reply(self.grant(session, &id, key).await?),
             Request::Revoke { id, key } => reply(self.revoke(&id, key).await?),
@@ -76,6 +76,8 @@ impl Host {
                 )
             }
 
+            Request::Node => reply(self.node.status(self).await),
+
             Request::Agents => reply(self.list_agents()),
             Request::AddAgent { name, mode } => reply(self.add_agent(session, &name, mode).await?),
             Request::RemoveAgent { name } => reply(self.remove_agent(&name)?),
@@ -102,6 +104,7 @@ impl Host {
                 reply(self.set_preferences(preferences, locale)?)
             }
             WindowRequest::SetAgentMode { name, mode } => reply(self.set_agent_mode(&name, mode)?),
+            WindowRequest::SetNode { path } => reply(self.set_node(path.as_deref()).await?),
             WindowRequest::SignIn { id, key } => {
                 let plugin = self.installed(id.as_str())?;
                 match self.sign_in(plugin.clone(), key, Default::default()).await {

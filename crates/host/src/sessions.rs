@@ -1,11 +1,16 @@
 //! Who is talking to the host. Each connection is one conversation.
 
 use std::{
+    collections::HashSet,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use alcove_api::{AgentMode, Asker, Event, Failure, Hello};
+use alcove_contract::PluginId;
 use parking_lot::Mutex;
 use uuid::Uuid;
 
@@ -23,6 +28,15 @@ pub(crate) struct Conversation {
     /// Resolved, and only if it is a folder that may count as one.
     pub workdir: Option<PathBuf>,
     pub approved_folders: Mutex<ApprovedFolders>,
+    /// The folders of the working directory that the user has let a plugin write in.
+    pub approved_writes: Mutex<HashSet<(PluginId, PathBuf)>>,
+    ended: AtomicBool,
+}
+
+impl Conversation {
+    pub fn is_open(&self) -> bool {
+        !self.ended.load(Ordering::Relaxed)
+    }
 }
 
 enum Client {
@@ -48,6 +62,8 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
+        self.conversation.ended.store(true, Ordering::Relaxed);
+        self.host.end_all_lapsed_loans();
         self.host.change_presence(|presence| match &self.conversation.client {
             Client::Window => {}
             Client::Terminal => presence.terminals -= 1,
@@ -90,7 +106,7 @@ impl Host {
         !presence.window
             && presence.terminals == 0
             && presence.agents.is_empty()
-            && !self.plugins.all().iter().any(|plugin| plugin.is_resident())
+            && !self.plugins.all().iter().any(|plugin| plugin.is_resident() || plugin.has_resident_worker())
     }
 
     /// Resolves once the host has been idle for this long without a break.
@@ -131,8 +147,14 @@ impl Host {
     }
 
     fn session(self: &Arc<Self>, client: Client, workdir: Option<PathBuf>) -> Session {
-        let conversation =
-            Conversation { id: Uuid::new_v4(), client, workdir, approved_folders: Mutex::default() };
+        let conversation = Conversation {
+            id: Uuid::new_v4(),
+            client,
+            workdir,
+            approved_folders: Mutex::default(),
+            approved_writes: Mutex::default(),
+            ended: false.into(),
+        };
         Session { host: self.clone(), conversation: Arc::new(conversation) }
     }
 

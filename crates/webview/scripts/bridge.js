@@ -23,9 +23,43 @@
       window.dispatchEvent(new CustomEvent("alcove-to-host", { detail: frame }));
     });
 
+  // SQL has values that JSON lacks. Each travels as a pair, which no plain value can be mistaken for.
+  const toBase64 = (bytes) => {
+    let text = "";
+    for (let at = 0; at < bytes.length; at += 8192)
+      text += String.fromCharCode(...bytes.subarray(at, at + 8192));
+    return btoa(text);
+  };
+  const fromBase64 = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  const encodeSql = (value) => {
+    if (typeof value === "bigint") return ["bigint", `${value}`];
+    if (value instanceof Uint8Array) return ["bytes", toBase64(value)];
+    if (value === Infinity || value === -Infinity) return ["number", `${value}`];
+    // The host refuses an object, as it must any other array.
+    return Object(value) === value ? {} : (value ?? null);
+  };
+  const decoders = { bigint: BigInt, number: Number, bytes: fromBase64 };
+  const decodeSql = (value) => (Array.isArray(value) ? decoders[value[0]](value[1]) : value);
+  const mapValues = (all, change) =>
+    Array.isArray(all)
+      ? all.map(change)
+      : Object.fromEntries(Object.entries(all).map(([name, value]) => [name, change(value)]));
+  const encodeParams = (statement) =>
+    statement?.params instanceof Object
+      ? { ...statement, params: mapValues(statement.params, encodeSql) }
+      : statement;
+
+  const postToLibrary = async (request) => {
+    const statements = request.statements?.map?.(encodeParams) ?? request.statements;
+    const reply = await post({ ...encodeParams(request), statements });
+    reply.rows &&= reply.rows.map((row) => mapValues(row, decodeSql));
+    reply.lastInsertRowid &&= decodeSql(reply.lastInsertRowid);
+    return reply;
+  };
+
   // A result that cannot be sent fails its call now, instead of leaving the agent to time out.
   const send = (message) =>
-    post(message).catch((error) => {
+    (message?.type === "library-request" ? postToLibrary : post)(message).catch((error) => {
       if (message?.type !== "tool-result") throw error;
       const reason = `The plugin's result could not be sent: ${error.message}`;
       return post({ type: "tool-result", callId: message.callId, ok: false, message: reason });
@@ -54,7 +88,7 @@
     }
   });
 
-  const shorthand = (type) => (request) => send({ ...request, type });
+  const shorthand = (type, fixed) => (request) => send({ ...request, type, ...fixed });
   Object.defineProperty(window, "cindy", {
     enumerable: true,
     // Configurable, so that a plugin may declare a `const cindy` of its own.
@@ -64,6 +98,16 @@
       ping: shorthand("ping"),
       request: shorthand("host-request"),
       fetch: shorthand("fetch-request"),
+      fs: shorthand("fs-request"),
+      library: shorthand("library-request"),
+      confirm: shorthand("confirm-request"),
+      pick: shorthand("pick-request"),
+      preview: shorthand("preview-request"),
+      node: { request: shorthand("node-request") },
+      downloads: {
+        start: shorthand("download-request", { kind: "start" }),
+        cancel: shorthand("download-request", { kind: "cancel" }),
+      },
       onHostMessage(listener) {
         listeners.add(listener);
         return () => void listeners.delete(listener);

@@ -58,8 +58,8 @@ pub async fn run(arguments: Arguments, format: Format) -> Result {
         Command::Disable(Plugin { id }) => {
             change(Request::Disable { id: id.clone() }, format!("Disabled {id}.")).await
         }
-        Command::Uninstall(Plugin { id }) => {
-            change(Request::Uninstall { id: id.clone() }, format!("Uninstalled {id}.")).await
+        Command::Uninstall { plugin: Plugin { id }, delete_library } => {
+            change(Request::Uninstall { id: id.clone(), delete_library }, format!("Uninstalled {id}.")).await
         }
         Command::Grant(Permission { id, key }) => {
             let done = format!("Granted {key} to {id}.");

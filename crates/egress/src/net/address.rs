@@ -74,7 +74,7 @@ fn look_up(address: IpAddr) -> AddressClass {
 }
 
 /// What a lower-case name gives away with no lookup.
-pub(super) fn classify_name(name: &str) -> AddressClass {
+pub fn classify_name(name: &str) -> AddressClass {
     let name = name.trim_end_matches('.');
     let under =
         |zone: &&str| name.strip_suffix(zone).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));

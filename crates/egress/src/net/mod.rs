@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use address::{AddressClass, classify};
+pub use address::{AddressClass, classify, classify_name};
 pub use dialer::{Dialer, Io, Stream, SystemDialer};
 pub(crate) use guard::{Endpoint, VettedTarget};
 pub use https_url::HttpsUrl;

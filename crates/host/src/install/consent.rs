@@ -7,7 +7,7 @@ use alcove_contract::{Permission, diff, permissions};
 use alcove_store::{Receipt, Sha256, Source, VerifiedPackage};
 
 use super::{Candidate, review};
-use crate::{Host, manage::unknown_permission, prompts::cancelled};
+use crate::{Host, manage::unknown_permission, plugin::permission_in, prompts::cancelled};
 
 /// Every install names one.
 pub(super) enum Policy {
@@ -33,9 +33,7 @@ impl Host {
         mut allow_reserved_id: bool,
     ) -> Result<Approved, Failure> {
         let (package, id) = (&candidate.package, &candidate.package.manifest().id);
-        let declared = permissions(package.manifest());
-        if let Some(key) = deny.iter().find(|key| !declared.iter().any(|permission| permission.key == **key))
-        {
+        if let Some(key) = deny.iter().find(|key| permission_in(package.manifest(), key).is_none()) {
             return Err(unknown_permission(id, key));
         }
         self.check_command_is_free(package.manifest())?;
@@ -107,7 +105,14 @@ impl Approved {
             grants.retain(|key| {
                 carried.get(key).is_none_or(|from| from.iter().any(|key| old.grants.contains(key)))
             });
-            grants.extend(old.grants.iter().filter(|key| Permission::extra(key).is_some()).cloned());
+            grants.extend(
+                old.grants
+                    .iter()
+                    .filter(|key| {
+                        Permission::extra(key).is_some() && permission_in(package.manifest(), key).is_some()
+                    })
+                    .cloned(),
+            );
         }
         Ok(&grants - &self.denied)
     }

@@ -128,7 +128,7 @@ impl Host {
             .field("sha256", package.sha256())
             .field("denied", approved.denied())
             .record();
-        self.reset_logic_page(id);
+        self.restart(id);
         self.settle(id);
         // The install stands either way, and the next start tries again.
         self.profile.prune(&plugin.receipt).unwrap_or_else(crate::warn);

@@ -11,10 +11,30 @@ use alcove_store::{PackageError, Receipt, Source, StateRoot, VerifiedPackage, ch
 use base64::prelude::*;
 
 use super::Candidate;
-use crate::{Host, failure::FromStore, plugin::localize, preferences::system_locale};
+use crate::{
+    Host,
+    failure::FromStore,
+    node::FULL_ACCESS,
+    plugin::{localize, permission_in},
+    preferences::system_locale,
+};
 
 /// The optional capabilities that this host has, as [`PermissionKind::capability`] names them.
-const IMPLEMENTED: &[&str] = &["connections", "exchange", "main-view", "media", "oauth"];
+const IMPLEMENTED: &[&str] = &[
+    "badge",
+    "confirm",
+    "connections",
+    "exchange",
+    "fs",
+    "library",
+    "main-view",
+    "media",
+    "node",
+    "notify",
+    "oauth",
+    "pick",
+    "preview",
+];
 
 pub(crate) fn what_will_not_work(manifest: &Manifest) -> Vec<Limitation> {
     let mut found = limitations(manifest);
@@ -56,11 +76,19 @@ impl Host {
     pub(super) fn review(&self, Candidate { package, source }: &Candidate) -> Review {
         let installed = self.plugins.get(package.manifest().id.as_str());
         let manifest = localize(package.manifest(), package.translations(), self.locale());
-        Review {
+        let mut review = Review {
             sha256: Some(package.sha256().to_string()),
             trust: trust_in(source),
             ..of_manifest(&manifest, installed.as_ref().map(|plugin| &plugin.receipt))
+        };
+        // Outside the sandbox, any new code can do anything, whatever its manifest says.
+        if let Some(Receipt { grants, package_sha256, .. }) = installed.as_ref().map(|plugin| &plugin.receipt)
+            && grants.contains(FULL_ACCESS)
+            && *package_sha256 != package.sha256()
+        {
+            review.permissions.splice(..0, permission_in(&manifest, FULL_ACCESS));
         }
+        review
     }
 }
 

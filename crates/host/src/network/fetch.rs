@@ -1,30 +1,27 @@
 //! `cindy.fetch`: one exchange, with its body from and to wherever the plugin holds a right to.
 
-use std::{
-    io::{self, Write},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use alcove_contract::text;
 use alcove_egress::{
-    CheckedFetch, CredentialError, Error, FetchMode, FetchRequest, NetError, Response, Signing, TextReply,
-    UploadFile, UploadSource,
+    CheckedFetch, FetchMode, FetchRequest, Response, Signing, TextReply, UploadFile, UploadSource,
 };
 use alcove_store::{Origin, SNIFFED_BYTES, is_media, is_media_type};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Occasion, PluginPolicy};
+use super::{
+    Occasion, PluginPolicy,
+    transfer::{bad_ticket, drain, explain, failed, fill, unwritten},
+};
 use crate::{
     Page, blocking,
     bridge::Denial,
-    gate::{Permit, RUN, Reason, Refusal},
+    gate::{Permit, RUN},
     media,
-    tickets::{OverBudget, SaveTicket},
+    tickets::SaveTicket,
 };
 
-/// How much of a download is gathered for each write.
-const WRITE_BYTES: usize = 256 << 10;
 const MAX_TEXT_BYTES: usize = 50 << 20;
 
 #[derive(Serialize)]
@@ -67,8 +64,10 @@ impl Fetch<'_> {
                 Destination::Media { caption: text::one_line(&label.unwrap_or_default()) }
             }
             FetchMode::File { token, filename } => {
-                let ticket =
-                    live.tickets.find_for_saving(&token).ok_or_else(|| self.bad_ticket("saveTo.token"))?;
+                let ticket = live
+                    .tickets
+                    .find_for_saving(&token)
+                    .ok_or_else(|| bad_ticket(self.page, "saveTo.token"))?;
                 Destination::File { ticket, name: filename }
             }
         };
@@ -87,8 +86,11 @@ impl Fetch<'_> {
             account: auth_account.as_deref(),
             vendor_copy: false,
         };
-        let response =
-            live.credentials.send(request, signing, &policy).await.map_err(|error| self.explain(error))?;
+        let response = live
+            .credentials
+            .send(request, signing, &policy)
+            .await
+            .map_err(|error| explain(host, &self.plugin, error))?;
         policy.note(method.as_str(), Some(response.status().as_u16()));
         drop(policy);
 
@@ -109,14 +111,14 @@ impl Fetch<'_> {
                 let media = self.page.host.profile.media();
                 let open = |hash: &String| {
                     let found = hash.parse().ok().and_then(|hash| media.open(self.plugin.id(), hash).ok()?);
-                    let (blob, file) = found.ok_or_else(|| self.bad_ticket("upload.hashes"))?;
+                    let (blob, file) = found.ok_or_else(|| bad_ticket(self.page, "upload.hashes"))?;
                     Ok(UploadFile::blob(hash, &blob.ext, &blob.mime, file))
                 };
                 hashes.iter().map(open).collect()
             }
             UploadSource::Directory(token) => {
                 let ticket = self.plugin.live.tickets.take_for_reading(token);
-                let ticket = ticket.ok_or_else(|| self.bad_ticket("uploadDir.token"))?;
+                let ticket = ticket.ok_or_else(|| bad_ticket(self.page, "uploadDir.token"))?;
                 let files = blocking(move || ticket.open()).await;
                 let files =
                     files.map_err(|error| Denial::plain(format!("The files cannot be read: {error}.")))?;
@@ -154,7 +156,7 @@ impl Fetch<'_> {
         let host = &self.page.host;
         let writer =
             host.profile.media().begin().map_err(|error| Denial::plain(media::denial(error).message))?;
-        let writer = self.drain(&mut response, head, writer).await?;
+        let writer = drain(self.page, &mut response, head, writer).await?;
         let id = self.plugin.id().clone();
         let stored = blocking(move || writer.finish(&id, Origin::Fetched, &caption)).await;
         let blob = stored.map_err(|error| Denial::plain(media::denial(error).message))?.blob;
@@ -174,75 +176,13 @@ impl Fetch<'_> {
         wanted: Option<String>,
     ) -> Result<Reply, Denial> {
         let name = response.download_name(wanted.as_deref());
-        let file = blocking(move || ticket.create(&name)).await.map_err(|error| self.unwritten(error))?;
-        let file = self.drain(&mut response, Vec::new(), file).await?;
-        let (name, bytes) = blocking(move || file.finish()).await.map_err(|error| self.unwritten(error))?;
+        let file =
+            blocking(move || ticket.create(&name)).await.map_err(|error| unwritten(self.page, error))?;
+        let file = drain(self.page, &mut response, Vec::new(), file).await?;
+        let (name, bytes) =
+            blocking(move || file.finish()).await.map_err(|error| unwritten(self.page, error))?;
         let mime = response.media_type().unwrap_or_else(|| "application/octet-stream".to_owned());
         Ok(stored_reply(&response, "file", json!({"file_name": name, "bytes": bytes, "mime_type": mime})))
-    }
-
-    /// Writes `buffer` and the rest of the body, holding little of it at a time.
-    async fn drain<W: Write + Send + 'static>(
-        &self,
-        response: &mut Response,
-        mut buffer: Vec<u8>,
-        mut sink: W,
-    ) -> Result<W, Denial> {
-        loop {
-            let more = fill(response, &mut buffer, WRITE_BYTES).await?;
-            (sink, buffer) = blocking(move || sink.write_all(&buffer).map(|()| (sink, buffer)))
-                .await
-                .map_err(|error| self.unwritten(error))?;
-            buffer.clear();
-            if !more {
-                return Ok(sink);
-            }
-        }
-    }
-
-    /// Only the ticket's budget is spelled out: any other error may name a path.
-    fn unwritten(&self, error: io::Error) -> Denial {
-        if let Some(over) = error.get_ref().and_then(|cause| cause.downcast_ref::<OverBudget>()) {
-            let message = format!("The reply could not be saved: {over}.");
-            self.page.refuse_over_limit("save", &message);
-            return Denial::plain(message);
-        }
-        let message = format!("The reply could not be saved ({}).", error.kind());
-        crate::warn(error);
-        Denial::plain(message)
-    }
-
-    /// Forged, expired, spent and foreign ones fail alike.
-    fn bad_ticket(&self, field: &str) -> Denial {
-        let message = format!("{field} names nothing that this plugin may use now.");
-        Denial::plain(
-            self.page
-                .host
-                .refuse(self.plugin.id().as_str(), Reason::BadTicket, message)
-                .field("field", field)
-                .record(),
-        )
-    }
-
-    fn explain(&self, error: Error<Refusal>) -> Denial {
-        let host = &self.page.host;
-        match error {
-            Error::Refused(refusal) => Denial::plain(refusal),
-            Error::Net(NetError::Blocked { host: name, why }) => {
-                let refusal =
-                    host.refuse(self.plugin.id().as_str(), Reason::PrivateAddress, format!("{name} {why}."));
-                Denial::plain(refusal.field("host", name).record())
-            }
-            Error::Credential(CredentialError::Keychain(error)) => {
-                Denial::plain(host.keychain_needed(&self.plugin, &error))
-            }
-            Error::Credential(error) => {
-                // A sign-in that has just lapsed changes the plugin's state.
-                host.plugin_changed(self.plugin.id());
-                failed(error)
-            }
-            Error::Net(error) => failed(error),
-        }
     }
 }
 
@@ -250,17 +190,4 @@ fn stored_reply(response: &Response, member: &str, stored: Value) -> Reply {
     Reply::Stored(
         json!({"status": response.status().as_u16(), "headers": response.reply_headers(), member: stored}),
     )
-}
-
-/// Reads until `buffer` holds `enough`. Returns false if the body ended first.
-async fn fill(response: &mut Response, buffer: &mut Vec<u8>, enough: usize) -> Result<bool, Denial> {
-    while buffer.len() < enough {
-        let Some(chunk) = response.chunk().await.map_err(failed)? else { return Ok(false) };
-        buffer.extend_from_slice(&chunk);
-    }
-    Ok(true)
-}
-
-fn failed(cause: impl std::fmt::Display) -> Denial {
-    Denial::plain(format!("The request failed: {cause}."))
 }

@@ -3,6 +3,7 @@
 mod fetch;
 mod images;
 mod policy;
+mod transfer;
 
 use std::collections::HashSet;
 
@@ -11,7 +12,8 @@ use tokio::sync::{Semaphore, watch};
 
 pub(crate) use self::{
     fetch::fetch,
-    policy::{Occasion, PluginPolicy},
+    policy::{Occasion, PluginPolicy, worker_permission},
+    transfer::{bad_ticket, drain, explain, unwritten},
 };
 
 /// Further fetches wait their turn.
@@ -20,9 +22,11 @@ const CONCURRENT_FETCHES: usize = 6;
 pub(crate) struct NetworkState {
     fetches: Semaphore,
     /// Held while the user is asked about a host, so that parallel requests share one question.
-    asking: tokio::sync::Mutex<()>,
+    pub asking: tokio::sync::Mutex<()>,
     /// Hosts that the user would not allow on a private network. They are not asked about again in this run.
     declined_private: Mutex<HashSet<String>>,
+    /// The same, by permission key, for what a worker wanted to connect to.
+    declined_for_worker: Mutex<HashSet<String>>,
     image_proxy: Mutex<Option<images::ImageProxy>>,
     grants: watch::Sender<()>,
 }
@@ -33,6 +37,7 @@ impl Default for NetworkState {
             fetches: Semaphore::new(CONCURRENT_FETCHES),
             asking: Default::default(),
             declined_private: Default::default(),
+            declined_for_worker: Default::default(),
             image_proxy: Default::default(),
             grants: Default::default(),
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use alcove_api::{AgentMode, Answer, Asker, Question};
 use alcove_contract::Permission;
-use alcove_egress::{AddressClass, Credential, Hop, Policy, Reach, classify};
+use alcove_egress::{AddressClass, Credential, Error, Hop, Policy, Reach, Stream, classify, classify_name};
 use parking_lot::Mutex;
 
 use crate::{
@@ -15,6 +15,11 @@ use crate::{
 };
 
 const ANY_HOST: &str = "network:any";
+const ANY_HOST_FOR_WORKER: &str = "node:net:any";
+/// The only name under which a worker can be granted this machine, one port at a time.
+const LOOPBACK: &str = "127.0.0.1";
+/// After this many noes, a worker raises no more questions in this run. Its page still offers each grant.
+const MAX_DECLINED_FOR_WORKER: usize = 3;
 
 pub(crate) struct PluginPolicy<'a> {
     host: &'a Arc<Host>,
@@ -33,6 +38,10 @@ pub(crate) enum Occasion<'a> {
     Call(&'a Page, &'a str),
     /// The host's own requests. The provider names where the account's picture is, on any public host.
     SignIn,
+    /// A Node worker's raw connection.
+    Worker {
+        port: u16,
+    },
 }
 
 /// On what footing a host stands with a plugin, before anybody is asked.
@@ -40,6 +49,10 @@ enum Standing {
     Allowed(Reach),
     /// An undeclared host under a live call, about which the user has yet to be asked.
     Open(LiveCall),
+    /// The same for a worker, which needs no call.
+    OpenForWorker {
+        port: u16,
+    },
 }
 
 impl<'a> PluginPolicy<'a> {
@@ -73,6 +86,11 @@ impl<'a> PluginPolicy<'a> {
                     "{name} is not in network.hosts. Any other host needs the callId of a call in flight."
                 );
                 return Err(self.refuse(name, Reason::NotGranted, message));
+            }
+            Occasion::Worker { port } => {
+                return Ok(plugin
+                    .worker_footing(name, port)
+                    .map_or(Standing::OpenForWorker { port }, Standing::Allowed));
             }
             Occasion::Call(..) => {}
         }
@@ -113,6 +131,34 @@ impl<'a> PluginPolicy<'a> {
         }
     }
 
+    async fn ask_for_worker(&self, name: &str, port: u16) {
+        let (declined, key) = (&self.plugin.live.network.declined_for_worker, worker_permission(name, port));
+        if declined.lock().contains(&key) || declined.lock().len() >= MAX_DECLINED_FOR_WORKER {
+            return;
+        }
+        match self
+            .host
+            .ask(Some(self.plugin), Asker::Plugin, Question::WorkerHost { host: name.to_owned(), port })
+            .await
+        {
+            Ok(Answer::Confirm) => self.grant(key).await,
+            Ok(Answer::AnyHost) => self.grant(ANY_HOST_FOR_WORKER.to_owned()).await,
+            Ok(_) => _ = declined.lock().insert(key),
+            Err(_) => {}
+        }
+    }
+
+    /// Opens a worker's connection. `name` may be a bare IPv6 address.
+    pub async fn tunnel(&self, name: &str, port: u16) -> Result<Stream, Error<Refusal>> {
+        if name != LOOPBACK {
+            return self.host.egress.tunnel(name, port, self).await;
+        }
+        let reach = self.reach(name).await.map_err(Error::Refused)?;
+        let stream = self.host.egress.tunnel_to_granted_loopback(port).await?;
+        self.confirm(Hop { host: name, reach, credentials: &[] }).map_err(Error::Refused)?;
+        Ok(stream)
+    }
+
     /// A grant that cannot be stored is no grant, and the check that follows refuses.
     async fn grant(&self, key: String) {
         if Permission::extra(&key).is_some() {
@@ -123,12 +169,16 @@ impl<'a> PluginPolicy<'a> {
     fn allowed(&self, name: &str) -> Result<Reach, Refusal> {
         match self.standing(name)? {
             Standing::Allowed(reach) => Ok(reach),
-            Standing::Open(_) => Err(self
-                .host
-                .refuse_ungranted(self.plugin, &call_permission(name))
-                .field("host", name)
-                .record()),
+            _ => Err(self.refuse_ungranted(name)),
         }
+    }
+
+    fn refuse_ungranted(&self, name: &str) -> Refusal {
+        let key = match self.occasion {
+            Occasion::Worker { port } => worker_permission(name, port),
+            _ => call_permission(name),
+        };
+        self.host.refuse_ungranted(self.plugin, &key).field("host", name).record()
     }
 
     fn refuse(&self, name: &str, reason: Reason, message: String) -> Refusal {
@@ -144,8 +194,10 @@ impl Policy for PluginPolicy<'_> {
             return Ok(reach);
         }
         let _turn = self.plugin.live.network.asking.lock().await;
-        if let Standing::Open(call) = self.standing(name)? {
-            self.ask_to_reach(name, &call).await;
+        match self.standing(name)? {
+            Standing::Open(call) => self.ask_to_reach(name, &call).await,
+            Standing::OpenForWorker { port } => self.ask_for_worker(name, port).await,
+            Standing::Allowed(_) => {}
         }
         self.allowed(name)
     }
@@ -195,11 +247,7 @@ impl Policy for PluginPolicy<'_> {
     fn confirm(&self, Hop { host: name, reach, credentials }: Hop<'_>) -> Result<(), Refusal> {
         // A hop that was vetted as named has had no check of its address that "any host" would need.
         if (self.allowed(name)?, reach) == (Reach::Unnamed, Reach::Named) {
-            return Err(self
-                .host
-                .refuse_ungranted(self.plugin, &call_permission(name))
-                .field("host", name)
-                .record());
+            return Err(self.refuse_ungranted(name));
         }
         credentials.iter().try_for_each(|credential| self.may_send(credential, name).map(drop))?;
         let mut hops = self.hops.lock();
@@ -221,6 +269,14 @@ impl Drop for PluginPolicy<'_> {
         let (method, status) = self.outcome.get_mut();
         let status = status.map(|status| status.to_string()).unwrap_or_default();
         for (name, keys) in self.hops.get_mut() {
+            if let Occasion::Worker { port } = self.occasion {
+                self.host
+                    .audit("connect", self.plugin.id().as_str())
+                    .field("host", name)
+                    .field("port", port)
+                    .record();
+                continue;
+            }
             let entry = self.host.audit("fetch", self.plugin.id().as_str()).field("host", name);
             entry.field("method", &method).field("secrets", keys.join(",")).field("status", &status).record();
         }
@@ -229,11 +285,28 @@ impl Drop for PluginPolicy<'_> {
 
 impl Plugin {
     /// The permission through which the manifest or a connection names this host: a granted one if there is one.
-    pub(super) fn declared_permission_for(&self, name: &str) -> Option<String> {
+    pub fn declared_permission_for(&self, name: &str) -> Option<String> {
         let patterns = self.manifest().network.hosts.iter().filter(|pattern| pattern.matches(name));
         let mut keys: Vec<_> = patterns.map(|pattern| format!("network:host:{pattern}")).collect();
         keys.extend(self.connections_to(name));
         keys.into_iter().min_by_key(|key| !self.may(key))
+    }
+
+    /// For a host that the plugin does not declare.
+    fn worker_footing(&self, name: &str, port: u16) -> Option<Reach> {
+        if is_never_public(name) && name != LOOPBACK {
+            Some(Reach::Unnamed)
+        } else if self.may(&worker_permission(name, port)) {
+            Some(Reach::Named)
+        } else {
+            (self.may(ANY_HOST_FOR_WORKER) && name != LOOPBACK).then_some(Reach::Unnamed)
+        }
+    }
+
+    /// Whether a connection that a worker has open may stay so.
+    pub fn worker_may_reach(&self, name: &str, port: u16) -> bool {
+        self.declared_permission_for(name)
+            .map_or_else(|| self.worker_footing(name, port).is_some(), |key| self.may(&key))
     }
 
     /// Adding a connection allows its host on a private network too.
@@ -251,13 +324,14 @@ impl Plugin {
 /// Whether the name alone shows that an undeclared host is out of bounds. It goes to the guard as unnamed, to
 /// be refused there: nobody is asked about it, and no grant lets a proxy look it up.
 pub(super) fn is_never_public(name: &str) -> bool {
-    let zones = ["localhost", "localhost.localdomain", "local", "internal", "home.arpa"];
-    match name.trim_matches(['[', ']']).parse() {
-        Ok(address) => classify(address) != AddressClass::Public,
-        Err(_) => {
-            let name = format!(".{}", name.trim_end_matches('.'));
-            zones.iter().any(|zone| name.ends_with(&format!(".{zone}")))
-        }
+    let address = name.trim_matches(['[', ']']).parse();
+    address.map_or_else(|_| classify_name(name), classify) != AddressClass::Public
+}
+
+pub(crate) fn worker_permission(name: &str, port: u16) -> String {
+    match name.parse::<std::net::Ipv6Addr>() {
+        Ok(address) => format!("node:net:[{address}]:{port}"),
+        Err(_) => format!("node:net:{name}:{port}"),
     }
 }
 

@@ -66,6 +66,9 @@ impl Exchange<'_> {
             ["secrets", ref rest @ ..] => self.secrets(rest).await,
             ["oauth", ref rest @ ..] => self.oauth(rest).await,
             ["connections", ref rest @ ..] => self.connections(rest).await,
+            ["library", _, ..] if self.plugin.manifest().flags.library => {
+                self.library(&path["library/".len()..]).await
+            }
             ["gallery"] => Ok(self.gallery().await),
             ["media", name] if media::is_blob_name(name) => self.media(name),
             ["preview", name] if media::is_blob_name(name) => Err(StatusCode::NOT_FOUND),

@@ -122,6 +122,7 @@ impl Host {
         slot.page.replace(page.clone()).inspect(|outdated| outdated.stop());
         slot.just_crashed = false;
         page.spawn(supervise(page.clone()));
+        self.runtime.spawn(release_storage(page.clone()));
         Ok(Awake { page, _busy: busy })
     }
 
@@ -142,9 +143,8 @@ impl Host {
         }
     }
 
-    /// Stops the logic page, and forgets its crashes and what it was handed.
+    /// Stops the logic page and forgets its crashes.
     pub(crate) fn reset_logic_page(&self, id: &PluginId) {
-        self.plugins.get(id.as_str()).inspect(|plugin| plugin.live.tickets.clear());
         let slot = self.logic_pages.0.lock().remove(id);
         if let Some(page) = slot.and_then(|slot| slot.page) {
             page.stop();
@@ -183,6 +183,10 @@ impl Host {
         }
     }
 
+    pub(crate) fn logic_page(&self, id: &PluginId) -> Option<Arc<Page>> {
+        self.logic_pages.0.lock().get(id)?.page.clone()
+    }
+
     pub(crate) fn running_logic_pages(&self) -> Vec<Arc<Page>> {
         self.logic_pages.0.lock().values().filter_map(|slot| slot.page.clone()).collect()
     }
@@ -196,7 +200,7 @@ async fn supervise(page: Arc<Page>) {
     let (host, id) = (&page.host, page.caller.plugin());
     // Looking at intervals, and not at each change, keeps this task off the path of every call.
     const LOOKS: u32 = 20;
-    let mut activity = page.activity.0.subscribe();
+    let mut activity = page.live.activity.0.subscribe();
     let mut quiet_looks = 0;
     loop {
         sleep(IDLE_LIMIT / LOOKS).await;
@@ -204,10 +208,20 @@ async fn supervise(page: Arc<Page>) {
         let mut slots = host.logic_pages.0.lock();
         let count = activity.borrow_and_update();
         let resident = host.plugins.get(id.as_str()).is_some_and(|plugin| plugin.is_resident());
-        quiet_looks = if count.has_changed() || *count > 0 || resident { 0 } else { quiet_looks + 1 };
+        quiet_looks = if count.has_changed() || *count > 0 || resident || page.live.node.is_running() {
+            0
+        } else {
+            quiet_looks + 1
+        };
         if quiet_looks == LOOKS {
             slots.get_mut(id).and_then(|slot| slot.page.take_if(|current| current.id == page.id));
             return page.stop();
         }
     }
+}
+
+/// SQL that is still running, open databases and unfinished writes do not outlive the page that began them.
+async fn release_storage(page: Arc<Page>) {
+    page.ended().await;
+    page.live.storage.release().await;
 }

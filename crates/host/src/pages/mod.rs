@@ -6,6 +6,7 @@ mod theme;
 mod visible;
 
 use std::{
+    collections::HashMap,
     fmt,
     io::Read,
     sync::{
@@ -19,7 +20,11 @@ use alcove_api::{Rect, Surface};
 use alcove_contract::PluginId;
 use bytes::Bytes;
 use http::{Request, Response};
-use tokio::sync::{Semaphore, watch};
+use parking_lot::Mutex;
+use tokio::{
+    sync::{Semaphore, watch},
+    time::Instant,
+};
 
 pub(crate) use self::{
     logic::{Activity, Awake, LogicPages},
@@ -29,6 +34,7 @@ use crate::{
     Bridge, Host,
     gate::{Permit, Reason},
     origin,
+    plugin::Live,
 };
 
 pub const SCHEME: &str = "cindy-ghost";
@@ -40,6 +46,7 @@ pub const PAGE_HANG_LIMIT: Duration = Duration::from_secs(15);
 const MAX_PENDING_REQUESTS: usize = 256;
 const MAX_PENDING_LOADS: usize = 1024;
 const MAX_FILES_IN_MEMORY: usize = 8;
+const USE_LOG_GAP: Duration = Duration::from_secs(60);
 
 /// What draws pages. No method may call back into a [`Page`] before it returns.
 pub trait Pages: Send + Sync {
@@ -157,7 +164,9 @@ pub struct Page {
     proxy: String,
     phase: watch::Sender<Phase>,
     pub(crate) host: Arc<Host>,
-    pub(crate) activity: Arc<Activity>,
+    pub(crate) live: Arc<Live>,
+    /// When each capability's use was last logged.
+    uses: Mutex<HashMap<&'static str, Instant>>,
     pub(crate) pending_requests: Arc<Semaphore>,
     pub(crate) files_in_memory: Arc<Semaphore>,
     pending_loads: Arc<Semaphore>,
@@ -173,7 +182,8 @@ impl Page {
             proxy: host.image_proxy(plugin)?,
             phase: watch::Sender::new(Phase::Loading),
             host: host.clone(),
-            activity: plugin.live.activity.clone(),
+            live: plugin.live.clone(),
+            uses: Mutex::default(),
             pending_requests: Arc::new(Semaphore::new(MAX_PENDING_REQUESTS)),
             files_in_memory: Arc::new(Semaphore::new(MAX_FILES_IN_MEMORY)),
             pending_loads: Arc::new(Semaphore::new(MAX_PENDING_LOADS)),
@@ -250,6 +260,15 @@ impl Page {
             .refuse(self.caller.plugin.as_str(), Reason::OverLimit, message)
             .field("limit", limit)
             .record();
+    }
+
+    /// Logs that a permission is in use. A plugin may use one constantly, so once a minute is enough.
+    pub(crate) fn note_use(&self, key: &'static str) {
+        let mut uses = self.uses.lock();
+        if uses.get(key).is_none_or(|logged| logged.elapsed() >= USE_LOG_GAP) {
+            uses.insert(key, Instant::now());
+            self.host.audit("use", self.caller.plugin.as_str()).field("uses", key).record();
+        }
     }
 
     pub(crate) fn deliver(&self, delivery: Delivery) {

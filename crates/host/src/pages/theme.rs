@@ -3,13 +3,13 @@
 use alcove_api::{Surface, Theme};
 
 const EVERY_PAGE: &str = r#"
-html { background: var(--panel-bg, var(--surface)); }
+html { background: var(--panel-bg, var(--surface, Canvas)); }
 body { margin: 0; color: var(--text-primary); font: 13px Inter, system-ui, -apple-system, "Segoe UI", sans-serif; }
 "#;
 
-// Settings pages are written for a card that imposes its own width and colour.
+// Settings pages are written for a card that imposes its own width, padding and colour.
 const SETTINGS_PAGE: &str = "
-html { background: var(--settings-theme-card-bg, var(--surface)); }
+html { background: var(--settings-theme-card-bg, var(--surface, Canvas)); padding: 16px !important; }
 html, body { height: auto !important; min-height: 0 !important; width: 100% !important; }
 body { overflow-x: hidden !important; }
 *, ::before, ::after { box-sizing: border-box !important; min-width: 0 !important; max-width: 100% !important; }

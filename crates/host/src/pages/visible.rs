@@ -46,6 +46,12 @@ impl Host {
                 open.rect = rect;
             }
         }
+        let in_sight = pages.iter().filter(|((_, surface), open)| {
+            *surface == Surface::Panel && open.as_ref().is_some_and(|open| open.rect.is_some())
+        });
+        for plugin in in_sight.filter_map(|((id, _), _)| self.plugins.get(id.as_str())) {
+            self.set_badge(&plugin, None);
+        }
         drop(shown);
         self.arrange_pages();
     }

@@ -192,7 +192,8 @@ impl Host {
         }
     }
 
-    fn pin(&self, plugin: &PluginId, path: &Path) -> Result<PinnedPath, String> {
+    /// Resolves one of the user's paths, unless it would reach the state root.
+    pub(crate) fn pin(&self, plugin: &PluginId, path: &Path) -> Result<PinnedPath, String> {
         if !path.is_absolute() {
             return Err("give an absolute path.".to_owned());
         }

@@ -1,0 +1,132 @@
+//! What workers ask of the host: connections and sign-ins. And what they report.
+
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Weak},
+    time::UNIX_EPOCH,
+};
+
+use alcove_api::{Answer, Question};
+use alcove_contract::{PluginId, SecretSource};
+use alcove_egress::{BoxFuture, Error, NetError};
+use alcove_worker::{Delegate, DialError, Event, SignIn, SignInOutcome, State, Stream};
+use url::Url;
+
+use crate::{
+    Delivery, Host,
+    gate::Reason,
+    network::{Occasion, PluginPolicy},
+    plugin::Plugin,
+};
+
+const KEPT_LOG_LINES: usize = 40;
+const KEPT_WITHHELD: usize = 8;
+
+pub(super) struct ForPlugin {
+    host: Weak<Host>,
+    id: PluginId,
+}
+
+impl ForPlugin {
+    pub fn new(host: &Arc<Host>, id: &PluginId) -> Self {
+        Self { host: Arc::downgrade(host), id: id.clone() }
+    }
+
+    fn current(&self) -> Option<(Arc<Host>, Arc<Plugin>)> {
+        let host = self.host.upgrade()?;
+        let plugin = host.plugins.get(self.id.as_str())?;
+        Some((host, plugin))
+    }
+}
+
+impl Delegate for ForPlugin {
+    fn dial<'a>(&'a self, name: &'a str, port: u16) -> BoxFuture<'a, Result<Stream, DialError>> {
+        Box::pin(async move {
+            let (host, plugin) =
+                self.current().ok_or(DialError::Failed("The plugin was removed.".to_owned()))?;
+            let policy = PluginPolicy::new(&host, &plugin, Occasion::Worker { port });
+            match policy.tunnel(name, port).await {
+                Ok(stream) => Ok(Box::new(stream) as Stream),
+                Err(Error::Refused(refusal)) if refusal.reason() == Reason::NotGranted => {
+                    Err(DialError::Refused(refusal.to_string()))
+                }
+                Err(Error::Net(NetError::Blocked { host: name, why })) => {
+                    Err(DialError::Failed(host.refuse_address(plugin.id(), &name, why).to_string()))
+                }
+                Err(error) => Err(DialError::Failed(error.to_string())),
+            }
+        })
+    }
+
+    fn sign_in<'a>(&'a self, call_id: &'a str, card: &'a SignIn) -> BoxFuture<'a, SignInOutcome> {
+        Box::pin(async move {
+            let Some((host, plugin)) = self.current() else { return SignInOutcome::Cancelled };
+            let call = host.logic_page(&self.id).and_then(|page| host.live_call(&page, call_id));
+            let Some(call) = call else { return SignInOutcome::Cancelled };
+            let url = card.url();
+            if !may_sign_in_at(&plugin, url) {
+                let message = "A sign-in URL must be on one of the plugin's OAuth origins or network.hosts.";
+                let refusal = host.refuse(self.id.as_str(), Reason::ForeignOrigin, message);
+                return SignInOutcome::Refused(
+                    refusal.field("host", url.host_str().unwrap_or_default()).record().to_string(),
+                );
+            }
+            let user_code =
+                if let SignIn::Device { user_code, .. } = card { user_code.clone() } else { None };
+            let question = Question::WorkerSignIn { url: url.to_string(), user_code };
+            match host.ask(Some(&plugin), host.asker_in(&call.conversation), question).await {
+                Ok(Answer::Confirm) => match host.prompter.open_browser(url) {
+                    Ok(()) => SignInOutcome::Opened,
+                    Err(error) => SignInOutcome::Refused(error.to_string()),
+                },
+                Ok(_) => SignInOutcome::Cancelled,
+                Err(refusal) => SignInOutcome::Refused(refusal.to_string()),
+            }
+        })
+    }
+
+    fn event(&self, event: Event) {
+        let Some((host, plugin)) = self.current() else { return };
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
+        if let Some((page, message)) = host.logic_page(&self.id).zip(event.for_page(now)) {
+            page.deliver(Delivery::Message(message));
+        }
+        let (id, state) = (self.id.as_str(), &plugin.live.node);
+        match event {
+            Event::Notification { .. } | Event::Status { state: State::Starting, .. } => return,
+            Event::Log(line) => return keep_latest(&mut state.log.lock(), line, KEPT_LOG_LINES),
+            Event::TimeoutClamped { field, used, .. } => {
+                return host.audit("clamp", id).field("field", field).field("ms", used.as_millis()).record();
+            }
+            Event::Status { state: State::Running, .. } => {
+                host.audit("use", id).field("uses", super::EXECUTE).record()
+            }
+            Event::Status { state: State::Crashed, .. } => host.audit("crash", id).reason("worker").record(),
+            Event::Status { state: State::Stopped, .. } | Event::BreakerOpened => {}
+            Event::Withheld(withheld) => {
+                let mut kept = state.withheld.lock();
+                kept.retain(|earlier| *earlier != withheld);
+                keep_latest(&mut kept, withheld, KEPT_WITHHELD);
+            }
+            Event::MountSkipped { path, why } => {
+                host.audit("mount-skipped", id).field("path", path.display()).field("cause", why).record();
+            }
+        }
+        host.plugin_changed(&self.id);
+    }
+}
+
+fn keep_latest<T>(kept: &mut VecDeque<T>, item: T, limit: usize) {
+    if kept.len() == limit {
+        kept.pop_front();
+    }
+    kept.push_back(item);
+}
+
+fn may_sign_in_at(plugin: &Plugin, url: &Url) -> bool {
+    let is_provider = plugin.manifest().network.secrets.iter().any(|secret| {
+        matches!(&secret.source, SecretSource::Oauth(oauth) if oauth.authorize_url.origin() == url.origin())
+    });
+    let declared = plugin.declared_permission_for(url.host_str().unwrap_or_default());
+    url.username().is_empty() && (is_provider || declared.is_some_and(|key| plugin.may(&key)))
+}
