@@ -76,6 +76,16 @@ impl Profile {
         Document::new(&self.folder_of(DATA, id), name).owned_by(self, id)
     }
 
+    /// Erased when the plugin is uninstalled.
+    pub fn data_folder(&self, id: &PluginId) -> PathBuf {
+        self.folder_of(DATA, id)
+    }
+
+    /// Kept when the plugin is uninstalled.
+    pub fn library_folder(&self, id: &PluginId) -> PathBuf {
+        self.folder_of("library", id)
+    }
+
     /// The plugin's settings store, byte for byte as it was written.
     pub fn read_kv(&self, id: &PluginId) -> Result<Option<Vec<u8>>> {
         disk::read(&self.kv_path(id))
