@@ -53,7 +53,12 @@ export class Child {
   #orphans;
 
   constructor(command, args, options) {
-    this.process = spawn(command, args, { ...options, detached: true });
+    this.command = command;
+    // An interrupted test may die before it has cleaned up, so the kernel is told to end its programs with it.
+    this.process = spawn("setpriv", ["--pdeathsig", "TERM", command, ...args], {
+      ...options,
+      detached: true,
+    });
     this.pid = this.process.pid;
     for (const stream of ["stdout", "stderr"]) {
       this.process[stream].setEncoding("utf8").on("data", (text) => (this[stream] += text));
@@ -83,9 +88,9 @@ export class Child {
   /** Waits until stdout matches, and gives the match. */
   async printed(pattern) {
     const match = () => this.stdout.match(pattern);
-    await eventually(`${this.process.spawnfile} to print ${pattern}`, () => match() || "status" in this);
+    await eventually(`${this.command} to print ${pattern}`, () => match() || "status" in this);
     if (!match()) await this.finished;
-    if (!match()) throw new Error(`${this.process.spawnfile} ended with ${this.status}:\n${this.stderr}`);
+    if (!match()) throw new Error(`${this.command} ended with ${this.status}:\n${this.stderr}`);
     return match();
   }
 

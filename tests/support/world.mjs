@@ -11,6 +11,8 @@ const open = new Set();
 process.on("exit", () => open.forEach((world) => signal(world.processes(), "SIGTERM")));
 for (const name of ["SIGINT", "SIGTERM"]) {
   process.once(name, async () => {
+    // The test runner has gone too, and a failed write to it would cut the cleanup short.
+    for (const stream of [process.stdout, process.stderr]) stream.write = () => true;
     await Promise.allSettled([...open].map((world) => world.close()));
     process.exit(128 + constants.signals[name]);
   });
