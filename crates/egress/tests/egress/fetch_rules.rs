@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-pub fn check(mut fields: Value) -> Result<CheckedFetch, String> {
+fn check(mut fields: Value) -> Result<CheckedFetch, String> {
     fields.as_object_mut().unwrap().entry("url").or_insert("https://api.example/".into());
     serde_json::from_value::<FetchRequest>(fields).unwrap().check().map_err(|error| error.to_string())
 }
@@ -17,7 +17,7 @@ fn file(content: &str) -> File {
     file
 }
 
-pub fn sparse_file(length: u64) -> File {
+fn sparse_file(length: u64) -> File {
     let file = file("");
     file.set_len(length).unwrap();
     file

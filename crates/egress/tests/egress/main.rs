@@ -3,7 +3,6 @@ mod exchange;
 mod fetch_rules;
 mod guard;
 mod masking;
-mod measurements;
 mod oauth;
 mod proxy;
 mod secrets;
