@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use alcove_api::{
-    CredentialInfo, Failure, Installed, PluginDetail, PluginState, PluginSummary, Review, Trust,
+    CredentialInfo, Failure, Installed, PluginDetail, PluginState, PluginSummary, Review, Trust, WorkerInfo,
 };
 use alcove_contract::{AuditEvent, Limitation, Permission, text::one_line};
 
@@ -71,9 +71,42 @@ pub fn detail(plugin: &PluginDetail) -> String {
     ]);
     let held = plugin.permissions.iter().map(|item| permission(&item.permission, item.granted));
     text += &section("Permissions", or_none(held.collect()));
+    text.extend(plugin.worker.iter().map(|info| worker(summary.id.as_str(), info)));
     text += &section("Credentials", credentials(&plugin.credentials));
     text += &section("Tools", table(plugin.tools.iter().map(|tool| [tool.name.as_str(), &tool.description])));
     text + &limitations(&plugin.limitations)
+}
+
+fn worker(id: &str, worker: &WorkerInfo) -> String {
+    // The worker chose the path in a key, and the command is there to be pasted into a shell.
+    let grant = |key| format!("alcove grant {id} {}", shlex::try_quote(key).unwrap_or_default());
+    let node = &worker.node;
+    let in_use = node.version.as_ref().zip(node.path.as_ref());
+    let in_use = in_use.map(|(version, path)| format!("{version} at {}", path.display()));
+    let mode = match &node.sandbox_fault {
+        _ if worker.full_access => "full access: no sandbox, and all of your rights".to_owned(),
+        Some(fault) => {
+            format!("{fault} To give it all of your rights instead: {}", grant("node:full-access"))
+        }
+        None => "isolated".to_owned(),
+    };
+    let needs =
+        worker.needs.as_ref().map(|need| format!("Node {} or later, for {}", need.version, need.module));
+    let missing = worker.missing_programs.join(", ");
+    let rows = [
+        ("State", Some(if worker.running { "running" } else { "stopped" })),
+        ("Mode", Some(&mode)),
+        ("Node", in_use.as_deref().or(node.fault.as_deref())),
+        ("Needs", needs.as_deref()),
+        ("Could not find", (!missing.is_empty()).then_some(&missing)),
+    ];
+    let offers = worker
+        .withheld
+        .iter()
+        .flat_map(|offer| [one_line(&offer.describe()), format!("  {}", grant(&offer.key))]);
+    section("Worker", fact_lines(rows))
+        + &section("Withheld from the worker", offers)
+        + &section("The worker's log", worker.log.iter().map(|line| one_line(line)))
 }
 
 pub fn credentials(credentials: &[CredentialInfo]) -> Vec<String> {
@@ -130,8 +163,11 @@ fn heading(name: &str, version: &str, description: &Option<String>) -> String {
 }
 
 fn facts<const N: usize>(facts: [(&str, Option<&str>); N]) -> String {
-    let rows = facts.into_iter().filter_map(|(label, value)| Some([label, value?]));
-    format!("\n\n{}", table(rows).join("\n"))
+    format!("\n\n{}", fact_lines(facts).join("\n"))
+}
+
+fn fact_lines<const N: usize>(facts: [(&str, Option<&str>); N]) -> Vec<String> {
+    table(facts.into_iter().filter_map(|(label, value)| Some([label, value?])))
 }
 
 fn or_none(lines: Vec<String>) -> Vec<String> {

@@ -12,7 +12,7 @@ use tokio::sync::{Semaphore, watch};
 
 pub(crate) use self::{
     fetch::fetch,
-    policy::{Occasion, PluginPolicy, worker_permission},
+    policy::{Occasion, PluginPolicy, is_never_public},
     transfer::{bad_ticket, drain, explain, unwritten},
 };
 
@@ -22,11 +22,9 @@ const CONCURRENT_FETCHES: usize = 6;
 pub(crate) struct NetworkState {
     fetches: Semaphore,
     /// Held while the user is asked about a host, so that parallel requests share one question.
-    pub asking: tokio::sync::Mutex<()>,
+    asking: tokio::sync::Mutex<()>,
     /// Hosts that the user would not allow on a private network. They are not asked about again in this run.
     declined_private: Mutex<HashSet<String>>,
-    /// The same, by permission key, for what a worker wanted to connect to.
-    declined_for_worker: Mutex<HashSet<String>>,
     image_proxy: Mutex<Option<images::ImageProxy>>,
     grants: watch::Sender<()>,
 }
@@ -37,7 +35,6 @@ impl Default for NetworkState {
             fetches: Semaphore::new(CONCURRENT_FETCHES),
             asking: Default::default(),
             declined_private: Default::default(),
-            declined_for_worker: Default::default(),
             image_proxy: Default::default(),
             grants: Default::default(),
         }
@@ -45,8 +42,12 @@ impl Default for NetworkState {
 }
 
 impl NetworkState {
-    /// Has open image connections ask the gate again.
+    /// Has open connections and downloads ask the gate again.
     pub fn grants_changed(&self) {
         self.grants.send_replace(());
+    }
+
+    pub fn grant_changes(&self) -> watch::Receiver<()> {
+        self.grants.subscribe()
     }
 }

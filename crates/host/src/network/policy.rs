@@ -11,15 +11,11 @@ use crate::{
     Host, Page,
     calls::LiveCall,
     gate::{Permit, RUN, Reason, Refusal, Subject},
+    node::LOOPBACK,
     plugin::Plugin,
 };
 
 const ANY_HOST: &str = "network:any";
-const ANY_HOST_FOR_WORKER: &str = "node:net:any";
-/// The only name under which a worker can be granted this machine, one port at a time.
-const LOOPBACK: &str = "127.0.0.1";
-/// After this many noes, a worker raises no more questions in this run. Its page still offers each grant.
-const MAX_DECLINED_FOR_WORKER: usize = 3;
 
 pub(crate) struct PluginPolicy<'a> {
     host: &'a Arc<Host>,
@@ -49,10 +45,6 @@ enum Standing {
     Allowed(Reach),
     /// An undeclared host under a live call, about which the user has yet to be asked.
     Open(LiveCall),
-    /// The same for a worker, which needs no call.
-    OpenForWorker {
-        port: u16,
-    },
 }
 
 impl<'a> PluginPolicy<'a> {
@@ -72,6 +64,10 @@ impl<'a> PluginPolicy<'a> {
 
     fn standing(&self, name: &str) -> Result<Standing, Refusal> {
         let plugin = self.current()?;
+        if let Occasion::Worker { port } = self.occasion {
+            let reach = plugin.worker_reach(name, port);
+            return reach.map(Standing::Allowed).ok_or_else(|| self.refuse_ungranted(name));
+        }
         // A declared host that the user refused stays refused, whatever else is granted.
         if let Some(key) = plugin.declared_permission_for(name) {
             return self
@@ -87,12 +83,7 @@ impl<'a> PluginPolicy<'a> {
                 );
                 return Err(self.refuse(name, Reason::NotGranted, message));
             }
-            Occasion::Worker { port } => {
-                return Ok(plugin
-                    .worker_footing(name, port)
-                    .map_or(Standing::OpenForWorker { port }, Standing::Allowed));
-            }
-            Occasion::Call(..) => {}
+            Occasion::Call(..) | Occasion::Worker { .. } => {}
         }
         let call = self.live_call().ok_or_else(|| {
             let message =
@@ -131,20 +122,14 @@ impl<'a> PluginPolicy<'a> {
         }
     }
 
-    async fn ask_for_worker(&self, name: &str, port: u16) {
-        let (declined, key) = (&self.plugin.live.network.declined_for_worker, worker_permission(name, port));
-        if declined.lock().contains(&key) || declined.lock().len() >= MAX_DECLINED_FOR_WORKER {
-            return;
-        }
-        match self
-            .host
-            .ask(Some(self.plugin), Asker::Plugin, Question::WorkerHost { host: name.to_owned(), port })
-            .await
-        {
-            Ok(Answer::Confirm) => self.grant(key).await,
-            Ok(Answer::AnyHost) => self.grant(ANY_HOST_FOR_WORKER.to_owned()).await,
-            Ok(_) => _ = declined.lock().insert(key),
-            Err(_) => {}
+    /// Resolves once the plugin may no longer reach a host that was dialed.
+    pub async fn revoked(&self) -> Refusal {
+        let mut changes = self.plugin.live.network.grant_changes();
+        loop {
+            if let Some(refusal) = self.hops.lock().iter().find_map(|(name, _)| self.allowed(name).err()) {
+                return refusal;
+            }
+            changes.changed().await.expect("the plugin holds the sender");
         }
     }
 
@@ -169,13 +154,13 @@ impl<'a> PluginPolicy<'a> {
     fn allowed(&self, name: &str) -> Result<Reach, Refusal> {
         match self.standing(name)? {
             Standing::Allowed(reach) => Ok(reach),
-            _ => Err(self.refuse_ungranted(name)),
+            Standing::Open(_) => Err(self.refuse_ungranted(name)),
         }
     }
 
     fn refuse_ungranted(&self, name: &str) -> Refusal {
         let key = match self.occasion {
-            Occasion::Worker { port } => worker_permission(name, port),
+            Occasion::Worker { port } => self.plugin.permission_to_connect(name, port),
             _ => call_permission(name),
         };
         self.host.refuse_ungranted(self.plugin, &key).field("host", name).record()
@@ -194,10 +179,8 @@ impl Policy for PluginPolicy<'_> {
             return Ok(reach);
         }
         let _turn = self.plugin.live.network.asking.lock().await;
-        match self.standing(name)? {
-            Standing::Open(call) => self.ask_to_reach(name, &call).await,
-            Standing::OpenForWorker { port } => self.ask_for_worker(name, port).await,
-            Standing::Allowed(_) => {}
+        if let Standing::Open(call) = self.standing(name)? {
+            self.ask_to_reach(name, &call).await;
         }
         self.allowed(name)
     }
@@ -292,25 +275,8 @@ impl Plugin {
         keys.into_iter().min_by_key(|key| !self.may(key))
     }
 
-    /// For a host that the plugin does not declare.
-    fn worker_footing(&self, name: &str, port: u16) -> Option<Reach> {
-        if is_never_public(name) && name != LOOPBACK {
-            Some(Reach::Unnamed)
-        } else if self.may(&worker_permission(name, port)) {
-            Some(Reach::Named)
-        } else {
-            (self.may(ANY_HOST_FOR_WORKER) && name != LOOPBACK).then_some(Reach::Unnamed)
-        }
-    }
-
-    /// Whether a connection that a worker has open may stay so.
-    pub fn worker_may_reach(&self, name: &str, port: u16) -> bool {
-        self.declared_permission_for(name)
-            .map_or_else(|| self.worker_footing(name, port).is_some(), |key| self.may(&key))
-    }
-
     /// Adding a connection allows its host on a private network too.
-    pub(super) fn may_be_private(&self, name: &str) -> bool {
+    pub fn may_be_private(&self, name: &str) -> bool {
         self.may(&private_permission(name)) || self.connections_to(name).iter().any(|key| self.may(key))
     }
 
@@ -323,16 +289,9 @@ impl Plugin {
 
 /// Whether the name alone shows that an undeclared host is out of bounds. It goes to the guard as unnamed, to
 /// be refused there: nobody is asked about it, and no grant lets a proxy look it up.
-pub(super) fn is_never_public(name: &str) -> bool {
+pub(crate) fn is_never_public(name: &str) -> bool {
     let address = name.trim_matches(['[', ']']).parse();
     address.map_or_else(|_| classify_name(name), classify) != AddressClass::Public
-}
-
-pub(crate) fn worker_permission(name: &str, port: u16) -> String {
-    match name.parse::<std::net::Ipv6Addr>() {
-        Ok(address) => format!("node:net:[{address}]:{port}"),
-        Err(_) => format!("node:net:{name}:{port}"),
-    }
 }
 
 fn call_permission(name: &str) -> String {

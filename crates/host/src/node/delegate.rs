@@ -1,7 +1,6 @@
 //! What workers ask of the host: connections and sign-ins. And what they report.
 
 use std::{
-    collections::VecDeque,
     sync::{Arc, Weak},
     time::UNIX_EPOCH,
 };
@@ -19,22 +18,22 @@ use crate::{
     plugin::Plugin,
 };
 
-const KEPT_LOG_LINES: usize = 40;
-const KEPT_WITHHELD: usize = 8;
-
 pub(super) struct ForPlugin {
     host: Weak<Host>,
     id: PluginId,
+    /// A worker that is still ending does not speak for the update that replaced it.
+    revision: String,
 }
 
 impl ForPlugin {
-    pub fn new(host: &Arc<Host>, id: &PluginId) -> Self {
-        Self { host: Arc::downgrade(host), id: id.clone() }
+    pub fn new(host: &Arc<Host>, plugin: &Plugin) -> Self {
+        Self { host: Arc::downgrade(host), id: plugin.id().clone(), revision: plugin.revision().to_owned() }
     }
 
     fn current(&self) -> Option<(Arc<Host>, Arc<Plugin>)> {
         let host = self.host.upgrade()?;
-        let plugin = host.plugins.get(self.id.as_str())?;
+        let plugin =
+            host.plugins.get(self.id.as_str()).filter(|plugin| plugin.revision() == self.revision)?;
         Some((host, plugin))
     }
 }
@@ -43,7 +42,8 @@ impl Delegate for ForPlugin {
     fn dial<'a>(&'a self, name: &'a str, port: u16) -> BoxFuture<'a, Result<Stream, DialError>> {
         Box::pin(async move {
             let (host, plugin) =
-                self.current().ok_or(DialError::Failed("The plugin was removed.".to_owned()))?;
+                self.current().ok_or(DialError::Failed("The plugin was updated or removed.".to_owned()))?;
+            host.ask_to_connect(&plugin, name, port).await;
             let policy = PluginPolicy::new(&host, &plugin, Occasion::Worker { port });
             match policy.tunnel(name, port).await {
                 Ok(stream) => Ok(Box::new(stream) as Stream),
@@ -94,33 +94,25 @@ impl Delegate for ForPlugin {
         let (id, state) = (self.id.as_str(), &plugin.live.node);
         match event {
             Event::Notification { .. } | Event::Status { state: State::Starting, .. } => return,
-            Event::Log(line) => return keep_latest(&mut state.log.lock(), line, KEPT_LOG_LINES),
+            Event::Log(line) => return state.note_line(line),
             Event::TimeoutClamped { field, used, .. } => {
                 return host.audit("clamp", id).field("field", field).field("ms", used.as_millis()).record();
             }
             Event::Status { state: State::Running, .. } => {
                 host.audit("use", id).field("uses", super::EXECUTE).record()
             }
-            Event::Status { state: State::Crashed, .. } => host.audit("crash", id).reason("worker").record(),
-            Event::Status { state: State::Stopped, .. } | Event::BreakerOpened => {}
-            Event::Withheld(withheld) => {
-                let mut kept = state.withheld.lock();
-                kept.retain(|earlier| *earlier != withheld);
-                keep_latest(&mut kept, withheld, KEPT_WITHHELD);
+            Event::Status { state: State::Crashed, message, .. } => {
+                message.into_iter().for_each(|cause| state.note_line(cause));
+                host.audit("crash", id).reason("worker").record();
             }
+            Event::Status { state: State::Stopped, .. } | Event::BreakerOpened => {}
+            Event::Withheld(withheld) => state.note_withheld(withheld),
             Event::MountSkipped { path, why } => {
                 host.audit("mount-skipped", id).field("path", path.display()).field("cause", why).record();
             }
         }
         host.plugin_changed(&self.id);
     }
-}
-
-fn keep_latest<T>(kept: &mut VecDeque<T>, item: T, limit: usize) {
-    if kept.len() == limit {
-        kept.pop_front();
-    }
-    kept.push_back(item);
 }
 
 fn may_sign_in_at(plugin: &Plugin, url: &Url) -> bool {

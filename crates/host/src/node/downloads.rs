@@ -67,8 +67,10 @@ struct Wanted {
     bytes: Option<u64>,
 }
 
-pub(super) fn folder(host: &Host, plugin: &Plugin) -> PathBuf {
-    host.profile.data_folder(plugin.id()).join("downloads")
+/// Only a plugin that declares hosts can download.
+pub(super) fn folder(host: &Host, plugin: &Plugin) -> Option<PathBuf> {
+    let declares_hosts = !plugin.manifest().network.hosts.is_empty();
+    declares_hosts.then(|| host.profile.data_folder(plugin.id()).join("downloads"))
 }
 
 pub(crate) async fn download(page: Arc<Page>, json: String) -> Result<Value, Denial> {
@@ -124,12 +126,14 @@ async fn obtain(
     if most > MAX_FILE_BYTES {
         return Err(Denial::plain(format!("A download can be {} GiB at most.", MAX_FILE_BYTES >> 30)));
     }
-    let _turn = plugin.live.node.downloads.turn.lock().await;
-    let cache = folder(host, plugin);
+    let cache = folder(host, plugin).ok_or_else(|| Denial::plain("A download needs network.hosts."))?;
     let file = cache.join(wanted.sha256.to_string());
-    if let Ok(bytes) = touch(&file)
-        && wanted.bytes.is_none_or(|wanted| wanted == bytes)
-    {
+    let cached = || touch(&file).ok().filter(|&bytes| wanted.bytes.is_none_or(|wanted| wanted == bytes));
+    let _turn = match cached() {
+        Some(_) => None,
+        None => Some(plugin.live.node.downloads.turn.lock().await),
+    };
+    if let Some(bytes) = cached() {
         return Ok((file, bytes, true));
     }
 
@@ -139,7 +143,6 @@ async fn obtain(
     let mut response =
         host.egress.send(request, &policy).await.map_err(|error| explain(host, plugin, error))?;
     policy.note("GET", Some(response.status().as_u16()));
-    drop(policy);
     if !response.status().is_success() {
         return Err(Denial::plain(format!("The server answered {}.", response.status().as_u16())));
     }
@@ -156,7 +159,10 @@ async fn obtain(
         started,
         reported: started,
     };
-    let Sink { partial, hasher, loaded, .. } = drain(&progress.page, &mut response, Vec::new(), sink).await?;
+    let Sink { partial, hasher, loaded, .. } = tokio::select! {
+        sink = drain(&progress.page, &mut response, Vec::new(), sink) => sink?,
+        refusal = policy.revoked() => return Err(Denial::plain(refusal)),
+    };
     progress.report("verifying", json!({"loaded": loaded}));
     if hex::encode(hasher.finalize()) != wanted.sha256.to_string()
         || wanted.bytes.is_some_and(|bytes| bytes != loaded)
@@ -227,15 +233,17 @@ impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.partial.write_all(bytes)?;
         self.hasher.update(bytes);
-        if self.loaded == 0 || self.reported.elapsed() >= PROGRESS_GAP {
+        let is_first = self.loaded == 0;
+        self.loaded += bytes.len() as u64;
+        if is_first || self.reported.elapsed() >= PROGRESS_GAP {
             self.reported = Instant::now();
             let speed = (self.loaded as f64 / self.started.elapsed().as_secs_f64()) as u64;
-            self.progress.report(
-                "downloading",
-                json!({"loaded": self.loaded, "total": self.total, "speedBps": speed}),
-            );
+            let mut data = json!({"loaded": self.loaded, "speedBps": speed});
+            if let Some(total) = self.total {
+                data["total"] = json!(total);
+            }
+            self.progress.report("downloading", data);
         }
-        self.loaded += bytes.len() as u64;
         Ok(bytes.len())
     }
 

@@ -8,34 +8,55 @@ use std::{
 use alcove_api::{AgentMode, Answer, Failure, Question, code};
 use alcove_contract::Permission;
 use alcove_worker::{Access, Mount};
+use parking_lot::Mutex;
+use tokio::sync::{RwLock, RwLockReadGuard};
 
 use crate::{Host, Page, plugin::Plugin, sessions::Conversation};
 
 const READ: &str = "node:path:read:";
 const WRITE: &str = "node:path:write:";
 
+const SESSION_CONTEXT: &str = "session-context";
+
 #[derive(Default)]
 pub(super) struct Loans {
-    /// No mount where the user said no, so that they are not asked again in that conversation.
-    by_conversation: Vec<(Weak<Conversation>, AgentMode, Option<Mount>)>,
-    requests_running: usize,
+    all: Mutex<Vec<Loan>>,
+    /// Parallel requests share one question.
+    asking: tokio::sync::Mutex<()>,
+    /// Taking a folder away stops the worker. So when a conversation ends, the requests that are running
+    /// finish first, and later ones wait: a worker cannot keep the folder by keeping busy.
+    in_use: RwLock<()>,
 }
 
-/// Taking a folder away stops the worker, so a loan that has lapsed ends only when no request is running.
-pub(super) struct RequestRunning<'a>(&'a Arc<Host>, &'a Plugin);
+struct Loan {
+    lender: Weak<Conversation>,
+    mode: AgentMode,
+    /// None where the user was asked, so that they are not asked again in that conversation.
+    mount: Option<Mount>,
+}
 
-impl<'a> RequestRunning<'a> {
-    pub fn begin(host: &'a Arc<Host>, plugin: &'a Plugin) -> Self {
-        host.end_lapsed_loans(plugin);
-        plugin.live.node.loans.lock().requests_running += 1;
-        Self(host, plugin)
+impl Loan {
+    fn has_ended(&self) -> bool {
+        !self.lender.upgrade().is_some_and(|lender| lender.is_open())
     }
 }
 
-impl Drop for RequestRunning<'_> {
-    fn drop(&mut self) {
-        self.1.live.node.loans.lock().requests_running -= 1;
-        self.0.end_lapsed_loans(self.1);
+impl Loans {
+    pub async fn in_use(&self) -> RwLockReadGuard<'_, ()> {
+        self.in_use.read().await
+    }
+
+    pub fn clear(&self) {
+        self.all.lock().clear();
+    }
+
+    fn any(&self, test: impl Fn(&Loan) -> bool) -> bool {
+        self.all.lock().iter().any(test)
+    }
+
+    /// Returns whether there was any to remove.
+    fn remove(&self, test: impl Fn(&Loan) -> bool) -> bool {
+        self.all.lock().extract_if(.., |loan| test(loan)).count() > 0
     }
 }
 
@@ -50,49 +71,73 @@ fn granted_mount(key: &str) -> Option<Mount> {
 }
 
 pub(super) fn mounts(plugin: &Plugin) -> Vec<Mount> {
-    let loans = plugin.live.node.loans.lock();
-    let lent = loans.by_conversation.iter().filter(|_| plugin.may("session-context"));
-    let granted = plugin.receipt.grants.iter().filter_map(|key| granted_mount(key));
-    granted.chain(lent.filter_map(|(.., mount)| mount.clone())).collect()
+    let loans = plugin.live.node.loans.all.lock();
+    let lent = loans.iter().filter(|_| plugin.may(SESSION_CONTEXT)).filter_map(|loan| loan.mount.clone());
+    let mut mounts: Vec<_> = plugin.granted_mounts().chain(lent).collect();
+    // Two conversations in one folder come and go without a restart.
+    mounts.sort_by(|a, b| (&a.path, a.access).cmp(&(&b.path, b.access)));
+    mounts.dedup();
+    mounts
+}
+
+impl Plugin {
+    fn granted_mounts(&self) -> impl Iterator<Item = Mount> {
+        self.receipt.grants.iter().filter_map(|key| granted_mount(key))
+    }
+
+    pub(super) fn is_granted(&self, path: &Path, access: Access) -> bool {
+        self.granted_mounts().any(|mount| path.starts_with(&mount.path) && access <= mount.access)
+    }
 }
 
 impl Host {
     /// Shows the worker the working directory of each call in flight, as far as that agent's mode allows.
     pub(super) async fn lend_workdirs(self: &Arc<Self>, page: &Page, plugin: &Plugin) {
-        if !plugin.may("session-context") || plugin.may(super::FULL_ACCESS) {
+        if !plugin.may(SESSION_CONTEXT) || plugin.may(super::FULL_ACCESS) {
             return;
         }
+        self.take_back_ended_loans(plugin).await;
+        let loans = &plugin.live.node.loans;
         for call in self.live_calls(page) {
             let conversation = &call.conversation;
-            let Some(path) = conversation.workdir.clone() else { continue };
-            let _turn = plugin.live.network.asking.lock().await;
-            let is_own = |lender: &Weak<Conversation>| lender.as_ptr() == Arc::as_ptr(conversation);
-            let is_granted = self.plugins.get(plugin.id().as_str()).is_some_and(|current| {
-                let mut granted = current.receipt.grants.iter().filter_map(|key| granted_mount(key));
-                granted.any(|mount| path.starts_with(&mount.path) && mount.access == Access::Write)
-            });
-            if is_granted
-                || plugin.live.node.loans.lock().by_conversation.iter().any(|(lender, ..)| is_own(lender))
-            {
+            let Some(path) = &conversation.workdir else { continue };
+            let is_settled = || {
+                loans.any(|loan| loan.lender.as_ptr() == Arc::as_ptr(conversation))
+                    || self
+                        .plugins
+                        .get(plugin.id().as_str())
+                        .is_none_or(|now| now.is_granted(path, Access::Write))
+            };
+            if is_settled() {
                 continue;
             }
             let mode = self.mode_in(conversation);
-            let mount = match mode {
-                AgentMode::Full => Some(Mount { path, access: Access::Write }),
-                AgentMode::ReadOnly => Some(Mount { path, access: Access::Read }),
-                AgentMode::Ask => {
-                    tokio::select! {
-                        () = self.ask_for_workdir(plugin, conversation, &path) => None,
-                        () = call.ended() => continue,
+            let access = match mode {
+                AgentMode::Full => Some(Access::Write),
+                AgentMode::ReadOnly => Some(Access::Read),
+                AgentMode::Ask => None,
+            };
+            let lend = async {
+                let _turn = if access.is_none() { Some(loans.asking.lock().await) } else { None };
+                if is_settled() {
+                    return;
+                }
+                match access {
+                    None => self.ask_for_workdir(plugin, conversation, path).await,
+                    Some(access) => {
+                        let lent = path_permission(path, access).unwrap_or_default();
+                        self.audit("lend", plugin.id().as_str()).field("uses", lent).record();
                     }
                 }
+                let mount = access.map(|access| Mount { path: path.clone(), access });
+                loans.all.lock().push(Loan { lender: Arc::downgrade(conversation), mode, mount });
+                self.settle_workers(plugin.id());
             };
-            if let Some(Mount { path, access }) = &mount {
-                let lent = path_permission(path, *access).unwrap_or_default();
-                self.audit("lend", plugin.id().as_str()).field("uses", lent).record();
+            tokio::select! {
+                biased;
+                () = call.ended() => {}
+                () = lend => {}
             }
-            plugin.live.node.loans.lock().by_conversation.push((Arc::downgrade(conversation), mode, mount));
-            self.settle_workers(plugin.id());
         }
     }
 
@@ -110,20 +155,26 @@ impl Host {
 
     /// A loan lasts while its conversation does, in the mode that it was made in.
     pub(crate) fn end_all_lapsed_loans(self: &Arc<Self>) {
-        self.plugins.all().iter().for_each(|plugin| self.end_lapsed_loans(plugin));
+        let is_outdated =
+            |loan: &Loan| loan.lender.upgrade().is_some_and(|lender| self.mode_in(&lender) != loan.mode);
+        for plugin in self.plugins.all() {
+            // The user changed the mode, which waits for no request.
+            if plugin.live.node.loans.remove(is_outdated) {
+                self.settle_workers(plugin.id());
+            }
+            if plugin.live.node.loans.any(Loan::has_ended) {
+                let host = self.clone();
+                self.runtime.spawn(async move { host.take_back_ended_loans(&plugin).await });
+            }
+        }
     }
 
-    fn end_lapsed_loans(self: &Arc<Self>, plugin: &Plugin) {
-        let mut loans = plugin.live.node.loans.lock();
-        let before = loans.by_conversation.len();
-        if loans.requests_running == 0 {
-            loans.by_conversation.retain(|(lender, mode, _)| {
-                lender.upgrade().is_some_and(|lender| lender.is_open() && self.mode_in(&lender) == *mode)
-            });
-        }
-        let changed = loans.by_conversation.len() != before;
-        drop(loans);
-        if changed {
+    async fn take_back_ended_loans(self: &Arc<Self>, plugin: &Plugin) {
+        let loans = &plugin.live.node.loans;
+        loans.remove(|loan| loan.has_ended() && loan.mount.is_none());
+        if loans.any(Loan::has_ended) {
+            let _no_request_running = loans.in_use.write().await;
+            loans.remove(Loan::has_ended);
             self.settle_workers(plugin.id());
         }
     }
@@ -136,12 +187,5 @@ impl Host {
         let pinned = self.pin(plugin.id(), &path).map_err(invalid)?;
         path_permission(pinned.path(), access)
             .ok_or_else(|| invalid("its name holds a control character.".to_owned()))
-    }
-
-    /// The grant that would let a worker at a path. A file that it meant to create needs its folder.
-    pub(super) fn offer_for_path(&self, path: &Path, access: Access) -> Option<String> {
-        let nearest = path.ancestors().take(if access == Access::Write { 2 } else { 1 });
-        let real = nearest.filter_map(|path| path.canonicalize().ok()).next()?;
-        path_permission(&real, access).filter(|_| !self.overlaps_state(&real))
     }
 }

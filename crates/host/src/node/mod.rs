@@ -1,36 +1,46 @@
 //! A plugin's Node workers. The manifest cannot say what one needs, so its reach is the user's grants alone.
 
+mod connections;
 mod delegate;
 mod downloads;
 mod folders;
 mod installation;
+mod offers;
 mod request;
 
 use std::{collections::VecDeque, sync::Arc};
 
-use alcove_api::{NodeNeed, WorkerInfo};
-use alcove_contract::{Launch, Permission, PluginId};
+use alcove_contract::{Launch, PluginId};
 use alcove_worker::{Limits, Mode, NodeBinary, Spec, Withheld, Workers};
 use parking_lot::Mutex;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 pub(crate) use self::{
-    downloads::download, folders::path_permission, installation::NodeInstallation, request::request,
+    connections::LOOPBACK, downloads::download, folders::path_permission, installation::NodeInstallation,
+    request::request,
 };
 use crate::{
-    Host,
+    Host, blocking,
     gate::{RUN, Subject},
-    network::worker_permission,
     plugin::Plugin,
 };
 
 pub(crate) const EXECUTE: &str = "node:execute";
 pub(crate) const FULL_ACCESS: &str = "node:full-access";
+const KEPT_LOG_LINES: usize = 40;
+/// Many are probes for files that do not exist outside either.
+const KEPT_WITHHELD: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct WorkerState {
     running: Mutex<Option<Running>>,
-    loans: Mutex<folders::Loans>,
-    /// What the worker has lately gone without, and its last lines of standard error. Oldest first.
+    /// Parallel first requests share one check of the plugin's files.
+    starting: tokio::sync::Mutex<()>,
+    /// Earlier workers that have yet to end. They share their home with the next.
+    closing: TaskTracker,
+    loans: folders::Loans,
+    questions: connections::Questions,
+    /// What the worker has lately gone without, and its last lines of standard error with why it ended. Oldest first.
     withheld: Mutex<VecDeque<Withheld>>,
     log: Mutex<VecDeque<String>>,
     downloads: downloads::Downloads,
@@ -40,11 +50,22 @@ struct Running {
     revision: String,
     node: NodeBinary,
     workers: Arc<Workers>,
+    _closing_revoked_connections: AbortOnDropHandle<()>,
 }
 
 impl WorkerState {
     fn workers(&self) -> Option<Arc<Workers>> {
         self.running.lock().as_ref().map(|running| running.workers.clone())
+    }
+
+    fn note_line(&self, line: String) {
+        keep_latest(&mut self.log.lock(), line, KEPT_LOG_LINES);
+    }
+
+    fn note_withheld(&self, withheld: Withheld) {
+        let mut kept = self.withheld.lock();
+        kept.retain(|earlier| *earlier != withheld);
+        keep_latest(&mut kept, withheld, KEPT_WITHHELD);
     }
 
     pub fn is_running(&self) -> bool {
@@ -55,16 +76,34 @@ impl WorkerState {
         self.workers().is_some_and(|workers| workers.is_breaker_open())
     }
 
-    /// Stops the workers and forgets their crashes. The future resolves once no process is left.
+    /// Stops the workers, and forgets their crashes and what they were lent or denied. The future resolves once
+    /// no process is left.
     pub fn reset(&self, host: &Host) -> impl Future<Output = ()> + use<> {
         self.withheld.lock().clear();
-        let closing = self.running.lock().take().map(|running| host.close_workers(running));
-        async {
-            if let Some(closing) = closing {
-                crate::joined(closing).await;
-            }
+        self.loans.clear();
+        self.questions.reset();
+        self.close(host, &mut self.running.lock());
+        self.closed()
+    }
+
+    fn close(&self, host: &Host, running: &mut Option<Running>) {
+        if let Some(Running { workers, .. }) = running.take() {
+            self.closing.spawn_on(async move { workers.close().await }, &host.runtime);
         }
     }
+
+    fn closed(&self) -> impl Future<Output = ()> + use<> {
+        let closing = self.closing.clone();
+        closing.close();
+        async move { closing.wait().await }
+    }
+}
+
+fn keep_latest<T>(kept: &mut VecDeque<T>, item: T, limit: usize) {
+    if kept.len() == limit {
+        kept.pop_front();
+    }
+    kept.push_back(item);
 }
 
 impl Plugin {
@@ -80,20 +119,42 @@ impl Plugin {
 impl Host {
     /// The plugin's workers, configured as its receipt stands now. No process starts until one is asked.
     async fn workers_of(self: &Arc<Self>, seen: &Plugin) -> Result<Arc<Workers>, String> {
-        if seen.live.node.workers().is_none() {
-            let (runtime, node) = self.node.ready(self).await?;
-            let mut running = seen.live.node.running.lock();
-            // Under the lock that settling takes, so that no worker starts behind a revocation's back.
-            let plugin =
-                self.permit(Subject::revision_of(seen), EXECUTE).map_err(|refusal| refusal.to_string())?;
-            running.get_or_insert_with(|| {
-                let delegate = Arc::new(delegate::ForPlugin::new(self, plugin.id()));
-                let workers =
-                    Arc::new(Workers::new(runtime, self.worker_spec(&plugin, node.clone()), delegate));
-                Running { revision: plugin.revision().to_owned(), node, workers }
-            });
+        let state = &seen.live.node;
+        let _turn = state.starting.lock().await;
+        if let Some(workers) = state.workers().filter(|workers| workers.is_running()) {
+            return Ok(workers);
         }
-        seen.live.node.workers().ok_or_else(|| "The worker was stopped.".to_owned())
+        let (runtime, node) = self.node.ready(self).await?;
+        self.verify_content(seen).await?;
+        state.closed().await;
+        let mut running = state.running.lock();
+        // Under the lock that settling takes, so that no worker starts behind a revocation's back.
+        let plugin =
+            self.permit(Subject::revision_of(seen), EXECUTE).map_err(|refusal| refusal.to_string())?;
+        let spec = self.worker_spec(&plugin, node.clone());
+        if let Some(running) = running.as_mut().filter(|running| running.revision == plugin.revision()) {
+            running.node = node;
+            running.workers.reconfigure(spec);
+            return Ok(running.workers.clone());
+        }
+        state.close(self, &mut running);
+        let workers =
+            Arc::new(Workers::new(runtime, spec, Arc::new(delegate::ForPlugin::new(self, &plugin))));
+        let watching = tokio::spawn(self.close_revoked_connections(plugin.clone(), workers.clone()));
+        *running = Some(Running {
+            revision: plugin.revision().to_owned(),
+            node,
+            workers: workers.clone(),
+            _closing_revoked_connections: AbortOnDropHandle::new(watching),
+        });
+        Ok(workers)
+    }
+
+    /// Node reads the plugin's files by itself, so all are checked before it starts.
+    async fn verify_content(&self, plugin: &Plugin) -> Result<(), String> {
+        let (content, files) = (plugin.content.clone(), plugin.receipt.files.clone());
+        let checked = blocking(move || files.keys().try_for_each(|path| content.read(path).map(drop))).await;
+        checked.inspect_err(|error| self.note_tampering(plugin, error)).map_err(|error| error.to_string())
     }
 
     /// Brings the workers into line with the plugin's receipt.
@@ -102,33 +163,34 @@ impl Host {
         let _in_runtime = self.runtime.enter();
         let mut running = live.node.running.lock();
         let Some(plugin) = self.plugins.get(id.as_str()) else { return };
-        if let Some(outdated) =
-            running.take_if(|running| !plugin.may_run_workers() || running.revision != plugin.revision())
+        if !plugin.may_run_workers()
+            || running.as_ref().is_some_and(|running| running.revision != plugin.revision())
         {
-            self.close_workers(outdated);
+            live.node.close(self, &mut running);
         }
         match &*running {
             Some(Running { node, workers, .. }) => {
-                workers.reconfigure(self.worker_spec(&plugin, node.clone()));
-                workers.retain_connections(|name, port| plugin.worker_may_reach(name, port));
+                workers.reconfigure(self.worker_spec(&plugin, node.clone()))
             }
             None if plugin.has_resident_worker() => {
                 let host = self.clone();
-                // The plugin's page shows why one could not start.
-                self.runtime.spawn(async move { host.workers_of(&plugin).await.map(drop) });
+                self.runtime.spawn(async move {
+                    if let Err(cause) = host.workers_of(&plugin).await {
+                        plugin.live.node.note_line(cause);
+                        host.plugin_changed(plugin.id());
+                    }
+                });
             }
             None => {}
         }
-    }
-
-    fn close_workers(&self, running: Running) -> tokio::task::JoinHandle<()> {
-        self.runtime.spawn(async move { running.workers.close().await })
     }
 
     fn worker_spec(&self, plugin: &Plugin, node: NodeBinary) -> Spec {
         let mut declared =
             plugin.manifest().node.clone().expect("only a plugin with a worker holds its permission");
         declared.child_spawn &= plugin.may("node:child-spawn");
+        // A worker may have kept a secret, so taking one back stops it.
+        declared.secret_bindings.retain(|binding| plugin.may(&binding.permission_key()));
         if !plugin.has_resident_worker() {
             declared.lifecycle = Launch::OnDemand;
         }
@@ -139,7 +201,7 @@ impl Host {
             node,
             content: plugin.content.folder().to_owned(),
             home: data.join("home"),
-            downloads: (!plugin.manifest().network.hosts.is_empty()).then(|| downloads::folder(self, plugin)),
+            downloads: downloads::folder(self, plugin),
             mode: if plugin.may(FULL_ACCESS) {
                 Mode::Trusted
             } else {
@@ -147,39 +209,5 @@ impl Host {
             },
             limits: Limits::default(),
         }
-    }
-
-    /// For the plugin's page.
-    pub(crate) async fn worker_info(&self, plugin: &Plugin) -> Option<WorkerInfo> {
-        plugin.manifest().node.as_ref()?;
-        let (node, state) = (self.node.status(self).await, &plugin.live.node);
-        let mut info = WorkerInfo {
-            node,
-            running: state.is_running(),
-            full_access: plugin.receipt.grants.contains(FULL_ACCESS),
-            withheld: Vec::new(),
-            missing_programs: Vec::new(),
-            needs: None,
-            log: state.log.lock().iter().cloned().collect(),
-        };
-        for withheld in state.withheld.lock().iter() {
-            let key = match withheld {
-                Withheld::Path { path, access } => self.offer_for_path(path, *access),
-                Withheld::Connection { host, port } => Some(worker_permission(host, *port)),
-                Withheld::Program(name) => {
-                    info.missing_programs.push(name.clone());
-                    None
-                }
-                Withheld::NewerNode { module, needs, .. } => {
-                    info.needs = Some(NodeNeed { module: (*module).to_owned(), version: needs.to_string() });
-                    None
-                }
-            };
-            let offer = key
-                .filter(|key| !plugin.may(key) && !info.full_access)
-                .and_then(|key| Permission::extra(&key));
-            info.withheld.extend(offer.filter(|offer| !info.withheld.contains(offer)));
-        }
-        Some(info)
     }
 }

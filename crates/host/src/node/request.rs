@@ -5,9 +5,9 @@ use std::sync::Arc;
 use alcove_api::{Answer, Question};
 use alcove_contract::SecretBinding;
 use alcove_egress::{CredentialError, Error, Secret};
-use alcove_worker::{Cause, Code, Failure, Reply, Request, Supplies, Withheld};
+use alcove_worker::{Code, Failure, Reply, Request, Supplies};
 
-use super::{EXECUTE, FULL_ACCESS, folders::RequestRunning};
+use super::EXECUTE;
 use crate::{
     Host, Page,
     calls::LiveCall,
@@ -24,6 +24,7 @@ pub(crate) async fn request(page: Arc<Page>, json: String) -> Result<Reply, Fail
     let call = request.bound_call.as_deref().map(|id| host.require_live_call(&page, id)).transpose();
     let call = call.map_err(|_| Failure::call_ended())?;
 
+    host.lend_workdirs(&page, &plugin).await;
     let mut supplies = Supplies::default();
     for binding in &request.bindings {
         let secret = bound_secret(host, &plugin, binding, &request, call.as_ref(), &mut supplies).await?;
@@ -34,17 +35,17 @@ pub(crate) async fn request(page: Arc<Page>, json: String) -> Result<Reply, Fail
     }
     supplies.call_ended = call.map(|call| Box::pin(async move { call.ended().await }) as _);
 
-    let _running = RequestRunning::begin(host, &plugin);
-    host.lend_workdirs(&page, &plugin).await;
+    let _using_loans = plugin.live.node.loans.in_use().await;
     let workers =
         host.workers_of(&plugin).await.map_err(|cause| Failure::new(Code::ProcessStartFailed, cause))?;
     // After every wait, and just before the secrets leave.
+    drop(host.permit(page.caller(), EXECUTE).map_err(denied)?);
     for binding in &request.bindings {
         drop(host.permit(page.caller(), &binding.permission_key()).map_err(denied)?);
         let entry = host.audit("node-secret", plugin.id().as_str()).field("secret", &binding.key);
         entry.field("method", request.method()).field("uses", binding.permission_key()).record();
     }
-    workers.request(request, supplies).await.map_err(|failure| with_advice(&plugin, failure))
+    workers.request(request, supplies).await.map_err(|failure| host.with_advice(&plugin, failure))
 }
 
 fn denied(refusal: Refusal) -> Failure {
@@ -93,18 +94,4 @@ async fn bound_secret(
         };
         Failure::new(Code::PermissionDenied, message)
     })
-}
-
-/// Adds what the user can do. It follows the worker's own words, since plugins match on those.
-fn with_advice(plugin: &Plugin, mut failure: Failure) -> Failure {
-    let id = plugin.id();
-    if let Some(Cause::NoSandbox(_)) = failure.cause {
-        failure.message += &format!(" Until then it runs only if the user grants it {FULL_ACCESS}.");
-    } else if let Some(withheld) = failure.withheld.last() {
-        failure.message += &format!(" {withheld}");
-        if let Withheld::Path { .. } | Withheld::Connection { .. } = withheld {
-            failure.message += &format!(" The user can allow that on the page of {id} in Alcove.");
-        }
-    }
-    failure
 }
