@@ -13,6 +13,7 @@ mod permission;
 mod reader;
 pub mod text;
 mod translation;
+mod trust;
 mod words;
 
 pub use audit::AuditEvent;
@@ -23,3 +24,4 @@ pub use manifest::*;
 pub use names::{HostPattern, InvalidName, PluginId, PreviewHost, SafePath};
 pub use permission::{Permission, PermissionDiff, PermissionGroup, PermissionKind, diff, permissions};
 pub use translation::Translation;
+pub use trust::{Signer, TrustLevel, TrustRecord};

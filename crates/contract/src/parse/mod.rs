@@ -2,6 +2,7 @@
 
 mod agent;
 mod documents;
+mod installed;
 mod network;
 mod node;
 mod oauth;

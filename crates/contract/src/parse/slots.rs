@@ -28,6 +28,11 @@ const SLOTS: &[(&str, &str, Alone)] = &[
     ("ios-simulator", "iosSimulator", Alone::Declares),
 ];
 
+/// Each slot under its present name, with its version 3 field.
+pub fn with_fields() -> impl Iterator<Item = (&'static str, &'static str)> {
+    SLOTS.iter().filter(|(slot, ..)| *slot != "model").map(|(slot, field, _)| (*slot, *field))
+}
+
 enum Alone {
     Dropped,
     Refused,

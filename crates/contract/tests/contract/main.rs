@@ -1,4 +1,5 @@
 mod diff;
+mod installed;
 mod manifest;
 mod names;
 mod permissions;

@@ -1,4 +1,5 @@
 use alcove_contract::{HostPattern, Locale, PluginId, SafePath, text};
+use proptest::{prelude::*, test_runner::RngSeed};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
@@ -108,4 +109,35 @@ fn locales() {
 fn printable_text_keeps_only_what_shows() {
     assert_eq!(text::printable("a\u{1b}[2J\r\n\u{202e}b\u{2066}\u{9b}\tc\u{e0041}"), "a[2J\nb c");
     assert_eq!(text::printable("潮 👩\u{200d}💻"), "潮 👩\u{200d}💻");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 2000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default()
+    })]
+
+    #[test]
+    fn a_safe_path_stays_inside_its_folder(text in r"(a|B|_|\.|\.\.|/|\\|:|\x00| ){1,6}") {
+        if text.parse::<SafePath>().is_ok() {
+            prop_assert!(text.split('/').all(|segment| !segment.is_empty() && !segment.starts_with('.')));
+            prop_assert!(!text.contains(['\\', ':', '\0']));
+        }
+    }
+
+    #[test]
+    fn hosts_match_by_whole_labels(
+        pattern in r"(\*\.)?((a|b|ab)\.){1,2}a",
+        wider in r"(\*\.)?((a|b|ab)\.){1,2}a",
+        host in r"((a|b|ab|A)\.){0,3}a",
+    ) {
+        let lower = host.to_lowercase();
+        let labels = Vec::from_iter(lower.split('.'));
+        let expected = match &Vec::from_iter(pattern.split('.'))[..] {
+            ["*", parent @ ..] => labels.len() > parent.len() && labels.ends_with(parent),
+            exact => labels == exact,
+        };
+        let [pattern, wider] = [pattern, wider].map(|text| text.parse::<HostPattern>().unwrap());
+        prop_assert_eq!(pattern.matches(&host), expected);
+        prop_assert!(!(expected && pattern.within(&wider)) || wider.matches(&host));
+    }
 }
