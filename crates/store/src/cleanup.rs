@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use crate::error::Result;
 use crate::install::package_hash;
-use crate::profile::{CONTENT, DATA, PACKAGES, RECEIPTS, SNAPSHOTS, STAGING, UNINSTALLING};
+use crate::profile::{CONTENT, DATA, PACKAGES, RECEIPTS, SNAPSHOTS, STAGING, UNINSTALLING, WITHHELD};
 use crate::{Profile, Receipt, disk};
 
 impl Profile {
@@ -29,31 +29,41 @@ impl Profile {
             disk::rename(&receipt, &mark)?;
             disk::sync(&self.join(RECEIPTS))?;
         } else {
-            disk::write(&mark, b"")?;
+            disk::touch(&mark)?;
         }
         self.finish_uninstall(id)
     }
 
-    /// Undoes unfinished installs, completes unfinished removals and prunes every plugin whose receipt is
-    /// readable. Content is never removed for want of a receipt. Call it at start, before other work.
+    /// Undoes unfinished installs, completes unfinished removals and then calls [`Profile::catch_up`].
+    /// Content is never removed for want of a receipt. Call it at start, before other work.
     ///
     /// One failure does not stop the rest, and none harms an installed plugin; the first is returned.
     pub fn recover(&self) -> Result<()> {
         let staged = self.for_each_in(STAGING, |name| self.discard(&self.join(STAGING).join(name)));
-        let _receipts = self.lock_receipts();
+        let receipts = self.lock_receipts();
         let removed = self
             .for_each_in(UNINSTALLING, |name| name.parse().map_or(Ok(()), |id| self.finish_uninstall(&id)));
+        drop(receipts);
+        staged.and(removed).and(self.catch_up())
+    }
+
+    /// The part of recovery that needs verified receipts: prunes their plugins, and writes into them what was
+    /// switched off or revoked while there was no key. Call it when the key arrives.
+    pub fn catch_up(&self) -> Result<()> {
+        let _receipts = self.lock_receipts();
         let pruned = self.for_each_in(RECEIPTS, |name| {
             if name.starts_with(disk::TEMPORARY) {
                 return disk::remove(&self.join(RECEIPTS).join(name));
             }
             let id = name.strip_suffix(".json").and_then(|id| id.parse().ok());
             match id.filter(|id| self.has_leftovers(id)).map(|id| self.receipt(&id)) {
-                Some(Ok(Some(receipt))) => self.remove_superseded(&receipt),
+                Some(Ok(Some(receipt))) if receipt.is_verified() => self.remove_superseded(&receipt),
                 _ => Ok(()),
             }
         });
-        staged.and(removed).and(pruned)
+        pruned.and(
+            self.for_each_in(WITHHELD, |name| name.parse().map_or(Ok(()), |id| self.absorb_withheld(&id))),
+        )
     }
 
     pub(crate) fn finish_uninstall(&self, id: &PluginId) -> Result<()> {
@@ -63,7 +73,8 @@ impl Profile {
         }
         self.remove_skill_links(id)?;
         self.media().disown_all(id)?;
-        for area in [DATA, SNAPSHOTS, CONTENT, PACKAGES] {
+        self.forget_hashes(id);
+        for area in [DATA, WITHHELD, SNAPSHOTS, CONTENT, PACKAGES] {
             disk::remove(&self.folder_of(area, id))?;
         }
         disk::remove(&mark)

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use alcove_contract::{Document, SafePath};
 
 use crate::package::inside;
-use crate::profile::CONTENT;
+use crate::profile::{CONTENT, SNAPSHOTS};
 use crate::tree::{Tree, TreeError};
 use crate::{FileDigest, Icon, Profile, Receipt, Sha256};
 
@@ -18,12 +18,13 @@ pub(crate) const MANUAL_FILE: &str = "MANUAL.md";
 #[derive(Debug, Clone)]
 pub struct Content {
     profile: PathBuf,
-    /// From the profile to the content.
+    /// From an area of the profile to this revision.
     relative: String,
     folder: PathBuf,
     files: Arc<BTreeMap<String, FileDigest>>,
     icon: Option<SafePath>,
     manuals: Vec<Document>,
+    skills: Vec<Document>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -45,11 +46,12 @@ impl Profile {
     pub fn content(&self, receipt: &Receipt) -> Content {
         Content {
             profile: self.path().to_owned(),
-            relative: format!("{CONTENT}/{}/{}", receipt.id, receipt.revision),
+            relative: format!("{}/{}", receipt.id, receipt.revision),
             folder: self.revision_path(CONTENT, receipt),
             files: receipt.files.clone(),
             icon: receipt.manifest.icon.clone(),
             manuals: receipt.manifest.manuals.clone(),
+            skills: receipt.manifest.skills.clone(),
         }
     }
 }
@@ -62,10 +64,31 @@ impl Content {
 
     /// Reads a file by its exact path in the package. Any other text is simply not found.
     pub fn read(&self, path: impl AsRef<str>) -> Result<Vec<u8>, ContentError> {
-        let path = path.as_ref();
+        self.read_copy(path.as_ref(), CONTENT, path.as_ref())
+    }
+
+    /// Reads a file from a skill's snapshot, by its path in the skill's folder, such as `SKILL.md`.
+    pub fn skill_file(&self, name: &str, file: &str) -> Result<Vec<u8>, ContentError> {
+        let copy = format!("{name}/{file}");
+        let skill = self.skill(name).ok_or_else(|| ContentError::NotFound(copy.clone()))?;
+        self.read_copy(&format!("{}/{file}", skill.dir), SNAPSHOTS, &copy)
+    }
+
+    /// The paths that [`Content::skill_file`] takes for a skill, sorted.
+    pub fn skill_paths(&self, name: &str) -> Vec<&str> {
+        let Some(skill) = self.skill(name) else { return Vec::new() };
+        self.files.keys().filter_map(|path| inside(path, skill.dir.as_str())).collect()
+    }
+
+    fn skill(&self, name: &str) -> Option<&Document> {
+        self.skills.iter().find(|skill| skill.name == name)
+    }
+
+    /// Reads the package's file `path` from its `copy` in an area of the profile.
+    fn read_copy(&self, path: &str, area: &str, copy: &str) -> Result<Vec<u8>, ContentError> {
         let digest = self.files.get(path).ok_or_else(|| ContentError::NotFound(path.into()))?;
         let profile = Tree::open(&self.profile).map_err(|error| ContentError::Io(path.into(), error))?;
-        match profile.read(&format!("{}/{path}", self.relative), digest.bytes) {
+        match profile.read(&format!("{area}/{}/{copy}", self.relative), digest.bytes) {
             Ok(bytes) if Sha256::of(&bytes) == digest.sha256 => Ok(bytes),
             Err(TreeError::Irregular(_)) => Err(ContentError::Link(path.into())),
             Err(TreeError::Io(_, error)) => Err(ContentError::Io(path.into(), error)),

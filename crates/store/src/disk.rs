@@ -16,6 +16,21 @@ const SYNC_THREADS: usize = 32;
 /// How the name of a file starts until it is renamed into place.
 pub(crate) const TEMPORARY: &str = ".writing-";
 
+/// Called after each change to the disk, before it is flushed.
+#[cfg(feature = "step-hook")]
+pub static STEP_HOOK: std::sync::OnceLock<fn()> = std::sync::OnceLock::new();
+
+fn step() {
+    #[cfg(feature = "step-hook")]
+    STEP_HOOK.get().inspect(|hook| hook());
+}
+
+pub(crate) fn random() -> [u8; 32] {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).expect("the system has a source of random numbers");
+    bytes
+}
+
 pub(crate) fn since_epoch() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
@@ -57,7 +72,25 @@ pub(crate) fn with_mode(mode: u32) -> OpenOptions {
 
 /// Creates a file that must not exist yet.
 pub(crate) fn create(path: &Path, mode: u32) -> Result<File> {
-    with_mode(mode).write(true).create_new(true).open(path).context("write", path)
+    with_mode(mode).write(true).create_new(true).open(path).inspect(|_| step()).context("write", path)
+}
+
+/// Durably makes sure of an empty file, which takes no room for data.
+pub(crate) fn touch(path: &Path) -> Result<()> {
+    ensure_folder(parent(path))?;
+    with_mode(0o600).write(true).create(true).open(path).context("write", path)?;
+    sync(parent(path))
+}
+
+/// Creates a whole 0600 file, and never in place of anything.
+pub(crate) fn write_new(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().ok_or(ErrorKind::AlreadyExists)?;
+    let mut file = NamedTempFile::with_prefix_in(TEMPORARY, folder)?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist_noclobber(&path)?;
+    sync(folder).map_err(io::Error::other)
 }
 
 /// Durably creates a folder and its missing parents, each open to the user alone.
@@ -82,6 +115,7 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 pub(crate) fn persist(file: NamedTempFile, path: &Path) -> Result<()> {
+    step();
     file.as_file().sync_all().context("write", path)?;
     file.persist(path).map_err(io::Error::from).context("write", path)?;
     sync(parent(path))
@@ -104,6 +138,7 @@ pub fn remove(path: &Path) -> Result<()> {
 
 /// Waits until a file's bytes, or a folder's names, are on the disk.
 pub(crate) fn sync(path: &Path) -> Result<()> {
+    step();
     // Windows cannot flush a folder, and flushes a file only through a handle that may write.
     if cfg!(windows) && path.is_dir() {
         return Ok(());

@@ -50,23 +50,24 @@ impl<T: Serialize + DeserializeOwned> Document<T> {
     /// A file that `read` would fail on is left as it is.
     pub fn write(&self, value: &T) -> Result<()> {
         let _installed = self.owner.as_ref().map(|(profile, id)| profile.while_installed(id)).transpose()?;
-        rewrite::<Envelope<T>>(&self.path, &Envelope { format: FORMAT, value })
+        let stored = disk::read(&self.path)?;
+        let json = render::<Envelope<T>>(&self.path, stored.as_deref(), &Envelope { format: FORMAT, value })?;
+        disk::write(&self.path, json.as_bytes())
     }
 }
 
-/// Writes `value`, keeping the fields of the present file that reading it as a `T` loses.
-pub(crate) fn rewrite<T: Serialize + DeserializeOwned>(path: &Path, value: &impl Serialize) -> Result<()> {
+/// The text of `value`, with the fields of `stored` that reading it as a `T` loses.
+pub(crate) fn render<T: Serialize + DeserializeOwned>(
+    path: &Path,
+    stored: Option<&[u8]>,
+    value: &impl Serialize,
+) -> Result<String> {
     let mut new = to_value(path, value)?;
-    if let Some(bytes) = disk::read(path)? {
-        let understood = to_value(path, &parse::<T>(path, &bytes)?)?;
-        carry_unknown(&parse(path, &bytes)?, &understood, &mut new);
+    if let Some(bytes) = stored {
+        let understood = to_value(path, &parse::<T>(path, bytes)?)?;
+        carry_unknown(&parse(path, bytes)?, &understood, &mut new);
     }
-    write(path, &new)
-}
-
-/// Writes `value` in place of whatever is there.
-pub(crate) fn write(path: &Path, value: &impl Serialize) -> Result<()> {
-    disk::write(path, format!("{:#}\n", to_value(path, value)?).as_bytes())
+    Ok(format!("{new:#}\n"))
 }
 
 /// Reads a JSON file that has a top-level `format`.
@@ -74,7 +75,7 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     disk::read(path)?.map(|bytes| parse(path, &bytes)).transpose()
 }
 
-fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
+pub(crate) fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
     #[derive(Deserialize)]
     struct Version {
         format: u64,

@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use alcove_contract::PluginId;
 
-use crate::PackageError;
+use crate::{CindyError, PackageError};
 
 /// Why the state root could not do what was asked.
 #[derive(Debug, thiserror::Error)]
@@ -22,6 +22,30 @@ pub enum StoreError {
     Damaged { path: PathBuf, reason: String },
     #[error("{path} was written by a newer Alcove (format {found}). Upgrade Alcove to use it.")]
     NewerFormat { path: PathBuf, found: u64 },
+    #[error(
+        "The key that protects Alcove's records is out of reach, so nothing was changed. Unlock the keychain and try again."
+    )]
+    NoReceiptKey,
+    #[error(
+        "The record of {0} is damaged, or was changed or copied from elsewhere. Restore it with `alcove repair {0}`."
+    )]
+    ReceiptAltered(PluginId),
+    #[error(
+        "The record of {0} was made under a key that Alcove no longer has. Restore it with `alcove repair {0}`."
+    )]
+    ReceiptKeyLost(PluginId),
+    #[error("The record of {0} is missing. Restore it with `alcove repair {0}`.")]
+    ReceiptMissing(PluginId),
+    #[error("There is no intact copy of {0} to restore it from. Install it again, which keeps its data.")]
+    BeyondRepair(PluginId),
+    #[error("{0} has no earlier version to go back to.")]
+    NoPrevious(PluginId),
+    #[error(
+        "The kept copy of {0}'s earlier version is gone or has changed. Install that version from its package."
+    )]
+    PreviousChanged(PluginId),
+    #[error("{0} is already here. To take Cindy's copy and its data instead, uninstall it first.")]
+    AlreadyHere(PluginId),
     #[error("{0} is not installed.")]
     NotInstalled(PluginId),
     #[error("{0} was installed, updated or removed in the meantime. Try again.")]
@@ -38,6 +62,8 @@ pub enum StoreError {
     MediaQuota { used: u64, limit: u64 },
     #[error(transparent)]
     Package(#[from] PackageError),
+    #[error(transparent)]
+    Cindy(#[from] CindyError),
 }
 
 impl StoreError {
@@ -55,8 +81,22 @@ impl StoreError {
             Self::BadSnapshot { .. } => "SKILL_SNAPSHOT_INVALID",
             Self::NotMedia => "MEDIA_UNSUPPORTED",
             Self::MediaQuota { .. } => "MEDIA_QUOTA_EXCEEDED",
+            Self::NoReceiptKey => "KEYCHAIN_UNAVAILABLE",
+            Self::ReceiptAltered(_) => "RECEIPT_ALTERED",
+            Self::ReceiptKeyLost(_) => "RECEIPT_KEY_LOST",
+            Self::ReceiptMissing(_) => "RECEIPT_MISSING",
+            Self::BeyondRepair(_) => "BEYOND_REPAIR",
+            Self::NoPrevious(_) => "NO_PREVIOUS_VERSION",
+            Self::PreviousChanged(_) => "PREVIOUS_VERSION_CHANGED",
+            Self::AlreadyHere(_) => "ALREADY_INSTALLED",
             Self::Package(error) => error.code(),
+            Self::Cindy(error) => error.code(),
         }
+    }
+
+    /// Whether a file was read and cannot be believed, as against being out of reach or too new.
+    pub fn is_damage(&self) -> bool {
+        matches!(self, Self::Damaged { .. } | Self::ReceiptAltered(_) | Self::ReceiptKeyLost(_))
     }
 }
 

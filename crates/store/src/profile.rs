@@ -9,16 +9,24 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Result, StoreError};
+use crate::integrity::Remembered;
 use crate::media::DepositTotals;
 use crate::root::RootLock;
+use crate::seal::Sealer;
 use crate::{AuditLog, Document, disk};
 
 pub(crate) const CONTENT: &str = "plugins";
 pub(crate) const PACKAGES: &str = "packages";
 pub(crate) const DATA: &str = "data";
+/// In a plugin's data folder.
+pub(crate) const KV_FILE: &str = "kv.json";
+/// The plugin's own files, in its data folder and in its library.
+pub(crate) const FILES: &str = "files";
+pub(crate) const LIBRARY: &str = "library";
 pub(crate) const SNAPSHOTS: &str = "state/skill-snapshots";
 pub(crate) const SKILL_LINKS: &str = "state/agent-skills";
 pub(crate) const RECEIPTS: &str = "state/receipts";
+pub(crate) const WITHHELD: &str = "state/withheld";
 /// Receipts of plugins whose removal has begun and not ended.
 pub(crate) const UNINSTALLING: &str = "state/uninstalling";
 /// Work in progress. Nothing here outlives recovery.
@@ -33,18 +41,22 @@ struct Shared {
     path: PathBuf,
     audit: AuditLog,
     deposits: DepositTotals,
+    remembered: Remembered,
+    sealer: Arc<Sealer>,
     /// Held for writing while a receipt changes, and for reading while a plugin's data does.
     receipts: RwLock<()>,
     _root_lock: Arc<RootLock>,
 }
 
 impl Profile {
-    pub(crate) fn new(name: &str, path: PathBuf, root_lock: Arc<RootLock>) -> Self {
+    pub(crate) fn new(name: &str, path: PathBuf, root_lock: Arc<RootLock>, sealer: Arc<Sealer>) -> Self {
         Self(Arc::new(Shared {
             name: name.into(),
-            audit: AuditLog::new(path.join("audit")),
+            audit: AuditLog::new(path.join("audit"), path.join(RECEIPTS)),
             path,
             deposits: DepositTotals::default(),
+            remembered: Remembered::default(),
+            sealer,
             receipts: RwLock::default(),
             _root_lock: root_lock,
         }))
@@ -83,7 +95,7 @@ impl Profile {
 
     /// Kept when the plugin is uninstalled.
     pub fn library_folder(&self, id: &PluginId) -> PathBuf {
-        self.folder_of("library", id)
+        self.folder_of(LIBRARY, id)
     }
 
     /// The plugin's settings store, byte for byte as it was written.
@@ -100,11 +112,21 @@ impl Profile {
     /// data behind for the next plugin of that id.
     pub(crate) fn while_installed(&self, id: &PluginId) -> Result<RwLockReadGuard<'_, ()>> {
         let guard = self.0.receipts.read();
-        if disk::exists(&self.receipt_path(id))? {
-            Ok(guard)
-        } else {
-            Err(StoreError::NotInstalled(id.clone()))
-        }
+        self.expect_receipt_file(id).map(|()| guard)
+    }
+
+    pub(crate) fn expect_receipt_file(&self, id: &PluginId) -> Result<()> {
+        disk::exists(&self.receipt_path(id))?
+            .then_some(())
+            .ok_or_else(|| StoreError::NotInstalled(id.clone()))
+    }
+
+    pub(crate) fn sealer(&self) -> &Sealer {
+        &self.0.sealer
+    }
+
+    pub(crate) fn remembered(&self) -> &Remembered {
+        &self.0.remembered
     }
 
     pub(crate) fn lock_receipts(&self) -> RwLockWriteGuard<'_, ()> {
@@ -128,6 +150,6 @@ impl Profile {
     }
 
     fn kv_path(&self, id: &PluginId) -> PathBuf {
-        self.folder_of(DATA, id).join("kv.json")
+        self.folder_of(DATA, id).join(KV_FILE)
     }
 }

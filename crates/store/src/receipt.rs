@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use alcove_contract::{Locale, Manifest, PluginId, SafePath, Translation};
+use alcove_contract::{Locale, Manifest, PluginId, SafePath, Signer, Translation};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::error::{Result, StoreError};
 use crate::profile::RECEIPTS;
+use crate::seal::Sealed;
 use crate::{FileDigest, Profile, Sha256, disk, document};
 
 /// Stored fields that this build does not know survive [`Profile::write_receipt`]. An update starts
@@ -18,12 +19,16 @@ use crate::{FileDigest, Profile, Sha256, disk, document};
 #[serde(rename_all = "camelCase")]
 pub struct Receipt {
     pub(crate) format: u64,
+    #[serde(skip)]
+    pub(crate) verified: bool,
     pub id: PluginId,
     /// New at each install or update.
     pub revision: Uuid,
     pub enabled: bool,
     pub grants: BTreeSet<String>,
     pub source: Source,
+    /// Whose valid signature the package carried.
+    pub signer: Option<Signer>,
     /// The user accepted that nothing vouches for this plugin's reserved id.
     pub reserved_id_acknowledged: bool,
     /// When this revision was installed, in milliseconds since the Unix epoch.
@@ -51,6 +56,13 @@ pub enum Source {
         path: PathBuf,
     },
     Example,
+    /// The plugin's folder in Cindy's data.
+    Cindy {
+        #[serde(serialize_with = "lossy")]
+        path: PathBuf,
+    },
+    /// The kept package, once the receipt that said where it came from was lost.
+    Recovered,
 }
 
 /// A download folder whose name is not UTF-8 is no reason to fail an install.
@@ -66,6 +78,12 @@ pub struct Receipts {
 }
 
 impl Receipt {
+    /// Whether its MAC has been checked. One that was read without the key may say anything, so it must
+    /// not let anything leave the sandbox, and it can never be written back.
+    pub fn is_verified(&self) -> bool {
+        self.verified
+    }
+
     /// Whether the package is the current or the previous one.
     pub(crate) fn keeps(&self, package: Sha256) -> bool {
         package == self.package_sha256 || Some(package) == self.previous_package_sha256
@@ -88,41 +106,71 @@ impl Profile {
         Ok(receipts)
     }
 
+    /// The receipt, less whatever has been switched off or revoked since it was written.
     pub fn receipt(&self, id: &PluginId) -> Result<Option<Receipt>> {
-        let path = self.receipt_path(id);
-        match document::read::<Receipt>(&path)? {
-            Some(receipt) if receipt.id != *id || receipt.manifest.id != *id => {
-                Err(document::damaged(&path, "it belongs to another plugin"))
-            }
-            receipt => Ok(receipt),
+        let Some((json, verified)) = self.unseal(id)? else { return Ok(None) };
+        let mut receipt = Receipt { verified, ..document::parse(&self.receipt_path(id), &json)? };
+        if receipt.id != *id || receipt.manifest.id != *id {
+            return Err(StoreError::ReceiptAltered(id.clone()));
         }
+        self.apply_withheld(id, &mut receipt.enabled, &mut receipt.grants)?;
+        Ok(Some(receipt))
     }
 
     /// Stores a change to the installed revision, such as its grants or whether it is enabled. It cannot
     /// bring back a revision that has been replaced or uninstalled.
     pub fn write_receipt(&self, receipt: &Receipt) -> Result<()> {
         let _receipts = self.lock_receipts();
-        let path = self.receipt_path(&receipt.id);
-        match self.expect_installed(&receipt.id, Some(receipt))? {
-            Some(_) => document::rewrite::<Receipt>(&path, receipt),
-            None => document::write(&path, receipt),
+        self.expect_installed(&receipt.id, Some(receipt))?;
+        self.store_receipt(receipt)
+    }
+
+    pub(crate) fn store_receipt(&self, receipt: &Receipt) -> Result<()> {
+        disk::write(&self.receipt_path(&receipt.id), &self.seal_over_stored(receipt)?)?;
+        self.clear_withheld(&receipt.id)
+    }
+
+    /// The file for `receipt`, with the unknown fields of the stored one if that is genuine.
+    pub(crate) fn seal_over_stored(&self, receipt: &Receipt) -> Result<Vec<u8>> {
+        match self.unseal(&receipt.id) {
+            Err(error) if error.is_damage() => self.seal(receipt, None),
+            stored => self.seal(receipt, stored?.as_ref().map(|(json, _)| &json[..])),
         }
     }
 
+    pub(crate) fn seal(&self, receipt: &Receipt, stored: Option<&[u8]>) -> Result<Vec<u8>> {
+        let json = document::render::<Receipt>(&self.receipt_path(&receipt.id), stored, receipt)?;
+        self.sealer().seal(self.name(), &receipt.id, &json)
+    }
+
+    /// The stored JSON, and whether there was a key to check it with.
+    fn unseal(&self, id: &PluginId) -> Result<Option<(Vec<u8>, bool)>> {
+        let Some(file) = disk::read(&self.receipt_path(id))? else { return Ok(None) };
+        let sealed = Sealed::parse(&file).ok_or_else(|| StoreError::ReceiptAltered(id.clone()))?;
+        Ok(Some((sealed.json(), self.sealer().check(self.name(), id, &sealed)?)))
+    }
+
     /// The stored receipt, provided that it is of the same revision as `expected`. A damaged one passes
-    /// as `None`: it grants nothing, and must not stand in the way of disabling or reinstalling.
+    /// as `None`: it grants nothing, and must not stand in the way of reinstalling.
     pub(crate) fn expect_installed(
         &self,
         id: &PluginId,
         expected: Option<&Receipt>,
     ) -> Result<Option<Receipt>> {
+        self.expect_key(expected)?;
         let revision = |receipt: &Receipt| receipt.revision;
         match self.receipt(id) {
-            Err(StoreError::Damaged { .. }) => Ok(None),
+            Err(error) if error.is_damage() => Ok(None),
             Ok(stored) if stored.as_ref().map(revision) != expected.map(revision) => {
                 Err(StoreError::Conflict(id.clone()))
             }
             stored => stored,
         }
+    }
+
+    /// Nothing may be built on a receipt that was read without the key, or a forged one would get a MAC.
+    pub(crate) fn expect_key(&self, basis: Option<&Receipt>) -> Result<()> {
+        self.sealer().key()?;
+        basis.is_none_or(Receipt::is_verified).then_some(()).ok_or(StoreError::NoReceiptKey)
     }
 }

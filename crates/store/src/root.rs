@@ -1,18 +1,19 @@
 //! The folder that holds all of Alcove's state, and the lock that gives it to one process.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::env;
 use std::fs::{File, TryLockError};
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::error::{Context, Result, StoreError};
-use crate::{Document, PackageError, Profile, disk};
+use crate::seal::Sealer;
+use crate::{Document, PackageError, Profile, ReceiptKey, disk};
 
 const DATA_FOLDER: &str = if cfg!(target_os = "macos") {
     "Library/Application Support/alcove"
@@ -21,14 +22,18 @@ const DATA_FOLDER: &str = if cfg!(target_os = "macos") {
 } else {
     ".local/share/alcove"
 };
-const PROFILES: &str = "profiles";
+pub(crate) const PROFILES: &str = "profiles";
+const DEFAULT_PROFILE: &str = "default";
+const KEY_FILE: &str = "receipt.key";
 
 /// An open state root. The lock is held until this and all of its profiles are dropped.
 pub struct StateRoot {
     path: PathBuf,
     identity: Identity,
     lock: Arc<RootLock>,
+    sealer: Arc<Sealer>,
     profiles: Mutex<HashMap<String, Profile>>,
+    sharing_skills: Mutex<()>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,9 +53,16 @@ impl StateRoot {
         path::absolute(&path).context("find", &path)
     }
 
+    /// [`StateRoot::open_locked`] with a key that everybody knows, which detects damage but not forgery.
+    pub fn open(path: impl AsRef<Path>, unattended: bool) -> Result<Self> {
+        Self::open_locked(path, unattended).inspect(|root| root.unlock(ReceiptKey::from_bytes([0; 32])))
+    }
+
     /// Opens the root, creating it if need be. `unattended` is recorded when the root is created, and is
     /// refused for a root that was created without it.
-    pub fn open(path: impl AsRef<Path>, unattended: bool) -> Result<Self> {
+    ///
+    /// Until [`StateRoot::unlock`], receipts are read as not yet verified and none is written.
+    pub fn open_locked(path: impl AsRef<Path>, unattended: bool) -> Result<Self> {
         let path = path.as_ref();
         disk::ensure_folder(&path::absolute(path).context("find", path)?)?;
         let path = path.canonicalize().context("find", path)?;
@@ -73,7 +85,39 @@ impl StateRoot {
         if unattended && !identity.unattended {
             return Err(StoreError::NotUnattended(path));
         }
-        Ok(Self { path, identity, lock, profiles: Mutex::default() })
+        let sealer = Arc::new(Sealer { root: identity.id, key: None.into() });
+        Ok(Self {
+            path,
+            identity,
+            lock,
+            sealer,
+            profiles: Mutex::default(),
+            sharing_skills: Mutex::default(),
+        })
+    }
+
+    /// Supplies the key to every profile. Receipts that were read before must be read again.
+    pub fn unlock(&self, key: ReceiptKey) {
+        *self.sealer.key.write() = Some(key);
+    }
+
+    pub fn is_unlocked(&self) -> bool {
+        self.sealer.key().is_ok()
+    }
+
+    /// The key in the root's own 0600 file, for a machine with no keychain. If the file is missing, or holds
+    /// no key, it gets a new one; one that cannot be read is an error.
+    pub fn key_from_file(&self) -> Result<ReceiptKey> {
+        let path = self.path.join(KEY_FILE);
+        match disk::read(&path)?
+            .and_then(|bytes| ReceiptKey::from_hex(String::from_utf8_lossy(&bytes).trim()))
+        {
+            Some(key) => Ok(key),
+            None => {
+                let key = ReceiptKey::generate();
+                disk::write(&path, key.to_hex().as_bytes()).map(|()| key)
+            }
+        }
     }
 
     /// The root's real path, with links resolved.
@@ -96,16 +140,43 @@ impl StateRoot {
         Document::new(&self.path, name)
     }
 
+    /// Opens a profile, creating it if need be.
     pub fn profile(&self, name: &str) -> Result<Profile> {
-        let allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
-        if !(1..=64).contains(&name.len()) || !name.bytes().all(allowed) {
+        if !is_profile_name(name) {
             return Err(StoreError::BadProfileName(name.into()));
         }
         let path = self.path.join(PROFILES).join(name);
         disk::ensure_folder(&path)?;
-        let mut profiles = self.profiles.lock();
-        Ok(profiles.entry(name.into()).or_insert_with(|| Profile::new(name, path, self.lock.clone())).clone())
+        let new = || Profile::new(name, path, self.lock.clone(), self.sealer.clone());
+        Ok(self.profiles.lock().entry(name.into()).or_insert_with(new).clone())
     }
+
+    /// Sorted. The current one is always among them.
+    pub fn profile_names(&self) -> Result<BTreeSet<String>> {
+        let folder = self.path.join(PROFILES);
+        let names = disk::list(&folder)?
+            .into_iter()
+            .filter(|name| is_profile_name(name) && folder.join(name).is_dir());
+        Ok(names.chain([self.current_profile()?]).collect())
+    }
+
+    /// The name of the profile that a start opens.
+    pub fn current_profile(&self) -> Result<String> {
+        Ok(self.document("profile").read()?.unwrap_or_else(|| DEFAULT_PROFILE.into()))
+    }
+
+    pub fn set_current_profile(&self, profile: &Profile) -> Result<()> {
+        self.document("profile").write(&profile.name().to_owned())
+    }
+
+    pub(crate) fn lock_shared_skills(&self) -> MutexGuard<'_, ()> {
+        self.sharing_skills.lock()
+    }
+}
+
+fn is_profile_name(name: &str) -> bool {
+    (1..=64).contains(&name.len())
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
 /// Refuses a folder inside or above the state root at `root`, as packing it would put Alcove's own

@@ -43,7 +43,7 @@ impl Profile {
         skills: impl IntoIterator<Item = (&'a Receipt, &'a str)>,
     ) -> Result<Vec<PathBuf>> {
         let folder = self.join(SKILL_LINKS);
-        let mut wanted: BTreeMap<_, _> = skills
+        let wanted: BTreeMap<_, _> = skills
             .into_iter()
             .filter(|(receipt, name)| receipt.manifest.skills.iter().any(|skill| skill.name == *name))
             .map(|(Receipt { id, revision, .. }, name)| {
@@ -55,23 +55,7 @@ impl Profile {
             .collect();
 
         let _receipts = self.lock_receipts();
-        for (link, target) in self.own_skill_links()? {
-            if wanted.get(&link) == Some(&target) {
-                wanted.remove(&link);
-            } else {
-                disk::remove(&link)?;
-            }
-        }
-        let mut blocked = Vec::new();
-        for (link, target) in wanted {
-            disk::ensure_folder(&folder)?;
-            if disk::exists(&link)? {
-                blocked.push(link);
-            } else {
-                link_folder(target, &link).context("link", &link)?;
-            }
-        }
-        Ok(blocked)
+        settle_links(&folder, self.own_skill_links()?, wanted)
     }
 
     pub(crate) fn remove_skill_links(&self, id: &PluginId) -> Result<()> {
@@ -84,7 +68,7 @@ impl Profile {
     }
 
     /// The links that Alcove made, with their targets. One is known by being named after its target.
-    fn own_skill_links(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
+    pub(crate) fn own_skill_links(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
         let folder = self.join(SKILL_LINKS);
         let own = |name: String| {
             let link = folder.join(&name);
@@ -95,6 +79,32 @@ impl Profile {
         };
         Ok(disk::list(&folder)?.into_iter().filter_map(own).collect())
     }
+}
+
+/// Turns Alcove's `own` links in `folder` into the `wanted` ones, each given with its target. Returns the
+/// places that something else has taken.
+pub(crate) fn settle_links(
+    folder: &Path,
+    own: Vec<(PathBuf, PathBuf)>,
+    mut wanted: BTreeMap<PathBuf, PathBuf>,
+) -> Result<Vec<PathBuf>> {
+    for (link, target) in own {
+        if wanted.get(&link) == Some(&target) {
+            wanted.remove(&link);
+        } else {
+            disk::remove(&link)?;
+        }
+    }
+    let mut blocked = Vec::new();
+    for (link, target) in wanted {
+        disk::ensure_folder(folder)?;
+        if disk::exists(&link)? {
+            blocked.push(link);
+        } else {
+            link_folder(target, &link).context("link", &link)?;
+        }
+    }
+    Ok(blocked)
 }
 
 /// The snapshots as seen from the links. It is relative so that the state root can be moved.

@@ -1,8 +1,10 @@
 //! The one reader of plugin content on disk. It follows no link in any segment, and opens nothing
 //! but folders and regular files.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::Path;
+use std::time::Duration;
 
 use alcove_contract::limits::NODE_PACKAGE;
 use cap_fs_ext::{DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
@@ -26,7 +28,7 @@ pub enum TreeError {
     NotUtf8(String),
     #[error("{0:?} is more than {MAX_DEPTH} levels deep")]
     TooDeep(String),
-    #[error("there are more than {MAX_VISITED} names")]
+    #[error("there are too many names")]
     TooMany,
     #[error("{0:?}: {1}")]
     Io(String, io::Error),
@@ -39,13 +41,34 @@ pub(crate) struct Walk {
     pub files: Vec<WalkedFile>,
     /// The paths of links and special files.
     pub irregular: Vec<String>,
+    /// Parents sort before their children.
+    pub folders: BTreeSet<String>,
     visited: usize,
+    limit: usize,
 }
 
+#[derive(PartialEq)]
 pub(crate) struct WalkedFile {
     pub path: String,
     pub bytes: u64,
     pub mode: u32,
+    pub stamp: Option<Stamp>,
+}
+
+/// Differs once a file has been written to or replaced. Unlike a modification time, it cannot be set back.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Stamp {
+    inode: (u64, u64),
+    bytes: u64,
+    changed: Duration,
+}
+
+impl Stamp {
+    /// Whether the file system's clock had moved on by `now`. Until then, a write could leave the stamp as it is.
+    pub fn had_settled(&self, now: Duration) -> bool {
+        let tick = if self.changed.subsec_nanos() == 0 { 2000 } else { 20 };
+        now.saturating_sub(self.changed) > Duration::from_millis(tick)
+    }
 }
 
 /// A handle on a folder, and the permission to read what is really inside it.
@@ -59,6 +82,19 @@ impl Tree {
 
     pub fn dir(&self) -> &Dir {
         &self.0
+    }
+
+    /// The sorted names of the real folders at the top.
+    pub(crate) fn folders(&self) -> io::Result<Vec<String>> {
+        let mut names = Vec::new();
+        for entry in self.0.entries()? {
+            let name = entry?.file_name();
+            if self.0.symlink_metadata(&name)?.is_dir() {
+                names.extend(name.into_string());
+            }
+        }
+        names.sort_unstable();
+        Ok(names)
     }
 
     pub fn subtree(&self, path: &str) -> Result<Self, TreeError> {
@@ -101,7 +137,11 @@ impl Tree {
 
     /// Lists the tree, leaving out every name for which `skip` holds and all that is below it.
     pub(crate) fn walk(&self, skip: fn(&str) -> bool) -> Result<Walk, TreeError> {
-        let mut walk = Walk::default();
+        self.walk_up_to(MAX_VISITED, skip)
+    }
+
+    pub(crate) fn walk_up_to(&self, limit: usize, skip: fn(&str) -> bool) -> Result<Walk, TreeError> {
+        let mut walk = Walk { limit, ..Walk::default() };
         self.walk_into(&mut walk, "", 1, skip)?;
         walk.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         Ok(walk)
@@ -117,7 +157,7 @@ impl Tree {
         let failed = |error| TreeError::Io(format!("./{prefix}"), error);
         for entry in self.0.entries().map_err(failed)? {
             walk.visited += 1;
-            if walk.visited > MAX_VISITED {
+            if walk.visited > walk.limit {
                 return Err(TreeError::TooMany);
             }
             let name = entry.map_err(failed)?.file_name();
@@ -132,8 +172,14 @@ impl Tree {
             let metadata = self.0.symlink_metadata(name).map_err(failed)?;
             if metadata.is_dir() {
                 self.child(name, &path)?.walk_into(walk, &format!("{path}/"), depth + 1, skip)?;
+                walk.folders.insert(path);
             } else if metadata.is_file() {
-                walk.files.push(WalkedFile { path, bytes: metadata.len(), mode: mode(&metadata) });
+                walk.files.push(WalkedFile {
+                    path,
+                    bytes: metadata.len(),
+                    mode: mode(&metadata),
+                    stamp: stamp(&metadata),
+                });
             } else {
                 walk.irregular.push(path);
             }
@@ -175,4 +221,16 @@ fn mode(metadata: &Metadata) -> u32 {
 #[cfg(not(unix))]
 fn mode(_: &Metadata) -> u32 {
     0o644
+}
+
+#[cfg(unix)]
+fn stamp(metadata: &Metadata) -> Option<Stamp> {
+    use cap_std::fs::MetadataExt;
+    let changed = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    Some(Stamp { inode: (metadata.dev(), metadata.ino()), bytes: metadata.len(), changed })
+}
+
+#[cfg(not(unix))]
+fn stamp(_: &Metadata) -> Option<Stamp> {
+    None
 }

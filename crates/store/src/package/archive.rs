@@ -62,6 +62,15 @@ impl Archive {
         Ok(Self { bytes, files: files.collect(), folders, totals })
     }
 
+    pub fn read(&self, path: &str) -> Result<Vec<u8>, PackageError> {
+        let mut bytes = Vec::new();
+        self.inflate(path, |piece| {
+            bytes.extend(piece);
+            Ok::<_, PackageError>(())
+        })?;
+        Ok(bytes)
+    }
+
     /// Hands a file to `sink` piece by piece, and never more of it than its entry declares.
     pub fn inflate<E: From<PackageError>>(
         &self,

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use alcove_contract::{Document, Locale, MANIFEST_FILE, Manifest, SafePath, Translation, limits, text};
 
-use super::{Icon, PackageError, SIGNATURE_FILE, Totals, front_matter};
+use super::{Icon, PackageError, Totals, front_matter};
 use crate::content::{MANUAL_FILE, logical_path};
+use crate::signature::SIGNATURE_FILE;
 use crate::skills::SKILL_FILE;
 
 type Result<T> = std::result::Result<T, PackageError>;

@@ -75,6 +75,10 @@ pub enum PackageError {
     Skill { path: String, why: String },
     #[error("{path:?} cannot be part of a manual: {why}.")]
     Manual { path: String, why: &'static str },
+    #[error(
+        "The package's signature is not valid: {0}. Get it from its publisher again. If it is yours, remove cindy-signatures.json and sign it anew."
+    )]
+    Signature(String),
 }
 
 impl PackageError {
@@ -106,6 +110,7 @@ impl PackageError {
             Self::Locale { .. } => "LOCALE_INVALID",
             Self::Skill { .. } => "SKILL_INVALID",
             Self::Manual { .. } => "MANUAL_INVALID",
+            Self::Signature(_) => "SIGNATURE_INVALID",
         }
     }
 

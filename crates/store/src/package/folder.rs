@@ -1,20 +1,15 @@
 //! Packs a plugin's folder.
 
 use std::collections::BTreeMap;
-use std::io::Cursor;
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use alcove_contract::MANIFEST_FILE;
 use alcove_contract::limits::NODE_PACKAGE;
-use zip::result::ZipError;
-use zip::write::SimpleFileOptions;
-use zip::{CompressionMethod, DateTime, PreparedZipFile, System, ZipWriter};
 
 use super::archive::safe_mode;
 use super::declared::Listing;
 use super::names::{self, Name};
-use super::{PackageError, Totals, VerifiedPackage, unreadable};
+use super::{PackageError, Totals, VerifiedPackage, unreadable, write};
 use crate::parallel;
 use crate::tree::{Tree, TreeError, Walk, WalkedFile};
 
@@ -34,31 +29,18 @@ pub fn pack(folder: impl AsRef<Path>) -> Result<Vec<u8>, PackageError> {
     names::check(names.iter())?;
 
     let sizes: BTreeMap<_, _> = walk.files.iter().map(|file| (&*file.path, file.bytes)).collect();
-    let read = |path: &str| match tree.read(path, sizes[path])? {
-        bytes if bytes.len() as u64 == sizes[path] => Ok(bytes),
-        _ => Err(PackageError::Changed(path.into())),
-    };
+    let read = |path: &str| read_listed(&tree, path, sizes[path]);
     let declared = Listing { totals, sizes: sizes.clone(), links: &walk.irregular, read: &read }.check()?;
-    let check_size =
-        |archive_bytes| Totals { archive_bytes, ..totals }.check(declared.manifest.package_limits());
+    let files: Vec<_> = walk.files.iter().map(|file| (&*file.path, file.mode)).collect();
+    write::zip(&files, declared.manifest.package_limits(), read)
+}
 
-    let failed = |error: ZipError| unreadable(folder, error.into());
-    let packed_bytes = AtomicU64::new(0);
-    let files = parallel::try_map(&walk.files, parallel::cores(), |file| {
-        let options = SimpleFileOptions::default()
-            .compression_method(CompressionMethod::Deflated)
-            .last_modified_time(DateTime::default())
-            .system(System::Unix)
-            .unix_permissions(safe_mode(file.mode));
-        let packed = PreparedZipFile::from_data(&file.path, options, &read(&file.path)?).map_err(failed)?;
-        check_size(packed_bytes.fetch_add(packed.compressed_size(), Relaxed) + packed.compressed_size())?;
-        Ok::<_, PackageError>(packed)
-    })?;
-    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    files.into_iter().try_for_each(|file| zip.add_prepared_file(file)).map_err(failed)?;
-    let bytes = zip.finish().map_err(failed)?.into_inner();
-    check_size(bytes.len() as u64)?;
-    Ok(bytes)
+/// Reads a file that a walk found to have this size.
+pub(crate) fn read_listed(tree: &Tree, path: &str, size: u64) -> Result<Vec<u8>, PackageError> {
+    match tree.read(path, size)? {
+        bytes if bytes.len() as u64 == size => Ok(bytes),
+        _ => Err(PackageError::Changed(path.into())),
+    }
 }
 
 /// Whether `folder` holds just the files of `package`, which is far quicker than packing it again.

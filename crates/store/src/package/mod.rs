@@ -6,6 +6,7 @@ mod error;
 mod folder;
 pub(crate) mod front_matter;
 mod names;
+mod write;
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
@@ -14,7 +15,7 @@ use std::sync::Arc;
 use std::{fmt, fs};
 
 use alcove_contract::limits::{NODE_PACKAGE, PackageLimits};
-use alcove_contract::{Document, Locale, Manifest, SafePath, Translation};
+use alcove_contract::{Document, Locale, Manifest, SafePath, Signer, Translation};
 use cap_fs_ext::OpenOptionsSyncExt;
 use cap_std::fs::{File, OpenOptions};
 
@@ -23,10 +24,10 @@ pub(crate) use self::declared::inside;
 use self::declared::{Declared, Listing};
 pub use self::error::PackageError;
 pub use self::folder::pack;
+pub(crate) use self::folder::read_listed;
 use crate::digest::{FileDigest, Hasher, Sha256, content_digest};
 use crate::parallel;
-
-const SIGNATURE_FILE: &str = "cindy-signatures.json";
+use crate::signature::{SIGNATURE_FILE, Signatures};
 
 /// A package that passed every check, with the very bytes that were checked.
 pub struct VerifiedPackage {
@@ -34,6 +35,7 @@ pub struct VerifiedPackage {
     sha256: Sha256,
     declared: Declared,
     files: Arc<BTreeMap<String, FileDigest>>,
+    signatures: Option<Signatures>,
     from_folder: bool,
 }
 
@@ -63,17 +65,17 @@ impl VerifiedPackage {
         if path.is_dir() {
             Ok(Self { from_folder: true, ..Self::from_bytes(pack(path)?)? })
         } else {
-            Self::from_bytes(read_file(path)?)
+            Self::open_file(path)
         }
+    }
+
+    pub(crate) fn open_file(path: &Path) -> Result<Self, PackageError> {
+        Self::from_bytes(read_file(path)?)
     }
 
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, PackageError> {
         let archive = Archive::parse(bytes)?;
-        let read = |path: &str| {
-            let mut bytes = Vec::new();
-            archive.inflate(path, |piece| bytes.write_all(piece).map_err(|error| unreadable(path, error)))?;
-            Ok(bytes)
-        };
+        let read = |path: &str| archive.read(path);
         let sizes = archive.files.iter().map(|(path, entry)| (path.as_str(), entry.bytes)).collect();
         let declared = Listing { totals: archive.totals, sizes, links: &[], read: &read }.check()?;
 
@@ -84,8 +86,17 @@ impl VerifiedPackage {
                 .inflate(path, |piece| hasher.write_all(piece).map_err(|error| unreadable(path, error)))?;
             Ok::<_, PackageError>((path.clone(), hasher.finish()))
         })?;
-        let files = Arc::new(files.into_iter().collect());
-        Ok(Self { sha256: Sha256::of(&archive.bytes), archive, declared, files, from_folder: false })
+        let files: Arc<BTreeMap<_, _>> = Arc::new(files.into_iter().collect());
+        let verify = || Signatures::verify(&read(SIGNATURE_FILE)?, &declared.manifest, &files);
+        let signatures = files.contains_key(SIGNATURE_FILE).then(verify).transpose()?;
+        Ok(Self {
+            sha256: Sha256::of(&archive.bytes),
+            archive,
+            declared,
+            files,
+            signatures,
+            from_folder: false,
+        })
     }
 
     /// Whether the file or folder that this was opened from still holds this package. One that is gone,
@@ -141,9 +152,13 @@ impl VerifiedPackage {
         self.manifest().skills.iter().map(digest).collect()
     }
 
-    /// Whether there is a `cindy-signatures.json`. It is not verified, so this says nothing about trust.
-    pub fn has_signature_file(&self) -> bool {
-        self.files.contains_key(SIGNATURE_FILE)
+    /// Whose valid signature the package carries. `None` means that it has no signature file at all.
+    pub fn signer(&self) -> Option<&Signer> {
+        self.signatures.as_ref().map(Signatures::signer)
+    }
+
+    pub(crate) fn signatures(&self) -> Option<&Signatures> {
+        self.signatures.as_ref()
     }
 
     pub(crate) fn archive(&self) -> &Archive {
@@ -159,14 +174,14 @@ impl fmt::Debug for VerifiedPackage {
 
 /// What the package limits are measured against.
 #[derive(Clone, Copy, Default)]
-struct Totals {
-    archive_bytes: u64,
-    unpacked_bytes: u64,
-    entries: usize,
+pub(crate) struct Totals {
+    pub archive_bytes: u64,
+    pub unpacked_bytes: u64,
+    pub entries: usize,
 }
 
 impl Totals {
-    fn check(self, limits: PackageLimits) -> Result<(), PackageError> {
+    pub fn check(self, limits: PackageLimits) -> Result<(), PackageError> {
         if self.archive_bytes > limits.archive_bytes {
             Err(PackageError::TooLarge { what: "The package", limit: limits.archive_bytes })
         } else if self.unpacked_bytes > limits.unpacked_bytes {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use alcove_contract::PluginId;
-use alcove_store::{InstallRecord, Profile, Receipt, Source, StateRoot, VerifiedPackage};
+use alcove_store::{InstallRecord, Profile, Receipt, ReceiptKey, Source, StateRoot, VerifiedPackage};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use zip::write::SimpleFileOptions;
@@ -96,10 +96,31 @@ pub fn id(text: &str) -> PluginId {
     text.parse().unwrap()
 }
 
+pub const KEY: [u8; 32] = [7; 32];
+
+pub fn open_root(home: impl AsRef<Path>) -> StateRoot {
+    let root = StateRoot::open_locked(home, false).unwrap();
+    root.unlock(ReceiptKey::from_bytes(KEY));
+    root
+}
+
 pub fn profile() -> (TempDir, Profile) {
     let home = TempDir::new().unwrap();
-    let profile = StateRoot::open(home.path(), false).unwrap().profile("default").unwrap();
+    let profile = open_root(&home).profile("default").unwrap();
     (home, profile)
+}
+
+/// Changes one bit of a file in place.
+pub fn flip(path: &Path, at: usize) {
+    let mut bytes = fs::read(path).unwrap();
+    bytes[at] ^= 1;
+    fs::write(path, bytes).unwrap();
+}
+
+/// Every file under `folder` with its bytes.
+pub fn contents(folder: &Path) -> Files {
+    let read = |path: &str| fs::read(folder.join(path)).unwrap_or_default();
+    files_under(folder).into_iter().map(|path| (path.clone(), read(&path))).collect()
 }
 
 pub fn record() -> InstallRecord {
@@ -109,4 +130,30 @@ pub fn record() -> InstallRecord {
 
 pub fn install(profile: &Profile, files: &Files, previous: Option<&Receipt>) -> Receipt {
     profile.install(&package(files), record(), previous).unwrap()
+}
+
+pub fn version(text: &str) -> Files {
+    plugin(with_skill(), &[("skills/n/SKILL.md", SKILL), ("skills/n/version", text)])
+}
+
+/// Asserts that `receipt` is installed and whole, and that nothing else is on disk.
+#[track_caller]
+pub fn check_only(profile: &Profile, receipt: &Receipt) {
+    assert_eq!(profile.receipts().unwrap().readable, std::slice::from_ref(receipt));
+    assert_eq!(profile.verify_afresh(receipt).unwrap(), []);
+    assert_eq!(files_under(profile.path()), files_of(receipt));
+}
+
+/// What a profile holds for one receipt of a [`version`], sorted.
+pub fn files_of(receipt: &Receipt) -> Vec<String> {
+    let revision = receipt.revision;
+    let mut files = vec!["state/receipts/demo.json".to_owned()];
+    files.extend(receipt.files.keys().map(|path| format!("plugins/demo/{revision}/{path}")));
+    files.extend(
+        ["SKILL.md", "version"].map(|name| format!("state/skill-snapshots/demo/{revision}/notes/{name}")),
+    );
+    let packages = [receipt.package_sha256].into_iter().chain(receipt.previous_package_sha256);
+    files.extend(packages.map(|hash| format!("packages/demo/{hash}.cindy")));
+    files.sort();
+    files
 }

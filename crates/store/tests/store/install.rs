@@ -2,34 +2,11 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use alcove_store::{ContentError, Profile, Receipt, VerifiedPackage};
-use serde_json::{Value, json};
+use alcove_store::{ContentError, VerifiedPackage};
+use serde_json::json;
 use zip::write::SimpleFileOptions;
 
 use crate::fixtures::*;
-
-fn version(text: &str) -> Files {
-    plugin(with_skill(), &[("skills/n/SKILL.md", SKILL), ("skills/n/version", text)])
-}
-
-/// Asserts that `receipt` is installed and whole, and that nothing else is on disk.
-#[track_caller]
-fn check_only(profile: &Profile, receipt: &Receipt) {
-    assert_eq!(profile.receipts().unwrap().readable, std::slice::from_ref(receipt));
-    let revision = receipt.revision;
-    let mut expected = vec!["state/receipts/demo.json".to_owned()];
-    for path in receipt.files.keys() {
-        profile.content(receipt).read(path).unwrap();
-        expected.push(format!("plugins/demo/{revision}/{path}"));
-    }
-    expected.extend(
-        ["SKILL.md", "version"].map(|name| format!("state/skill-snapshots/demo/{revision}/notes/{name}")),
-    );
-    let packages = [receipt.package_sha256].into_iter().chain(receipt.previous_package_sha256);
-    expected.extend(packages.map(|hash| format!("packages/demo/{hash}.cindy")));
-    expected.sort();
-    assert_eq!(files_under(profile.path()), expected);
-}
 
 #[test]
 fn an_update_keeps_the_old_revision_until_pruned() {
@@ -109,9 +86,7 @@ fn a_bad_receipt_is_reported_and_costs_no_content() {
 
     fs::remove_file(&stored).unwrap();
     profile.recover().unwrap();
-    for (text, code) in
-        [(r#"{"format": 2}"#, "STATE_TOO_NEW"), (&others, "STATE_DAMAGED"), ("{", "STATE_DAMAGED")]
-    {
+    for (text, code) in [(&*others, "RECEIPT_ALTERED"), ("{", "RECEIPT_ALTERED")] {
         put(&stored, text);
         profile.recover().unwrap();
         let receipts = profile.receipts().unwrap();
@@ -125,25 +100,6 @@ fn a_bad_receipt_is_reported_and_costs_no_content() {
 
     let repaired = install(&profile, &version("2"), None);
     assert_eq!(profile.receipt(&id("demo")).unwrap(), Some(repaired));
-}
-
-#[test]
-fn a_receipt_keeps_unknown_fields_when_rewritten() {
-    let (_home, profile) = profile();
-    let mut receipt = install(&profile, &version("1"), None);
-    let path = profile.path().join("state/receipts/demo.json");
-    let stored = || serde_json::from_slice::<Value>(&fs::read(&path).unwrap()).unwrap();
-    let mut newer = stored();
-    newer["later"] = json!([1]);
-    newer["manifest"]["later"] = json!(2);
-    put(&path, newer.to_string());
-
-    receipt.enabled = false;
-    receipt.grants.clear();
-    profile.write_receipt(&receipt).unwrap();
-    newer["enabled"] = json!(false);
-    newer["grants"] = json!([]);
-    assert_eq!(stored(), newer);
 }
 
 #[test]
@@ -265,4 +221,20 @@ fn manuals_are_read_by_logical_path() {
     for path in ["docs", "guide/", "guide/../main.js"] {
         assert!(matches!(content.manual(path), Err(ContentError::NotFound(_))), "{path}");
     }
+}
+
+#[test]
+fn of_installs_of_one_id_at_once_exactly_one_wins() {
+    let (_home, profile) = profile();
+    let first = install(&profile, &version("0"), None);
+    let outcomes = std::thread::scope(|scope| {
+        let (profile, first) = (&profile, &first);
+        let update =
+            |text| scope.spawn(move || profile.install(&package(&version(text)), record(), Some(first)));
+        ["1", "2", "2", "3"].map(update).map(|thread| thread.join().unwrap())
+    });
+    let codes = outcomes.iter().filter_map(|outcome| Some(outcome.as_ref().err()?.code()));
+    assert_eq!(Vec::from_iter(codes), ["INSTALL_CONFLICT"; 3]);
+    profile.recover().unwrap();
+    check_only(&profile, outcomes.iter().flatten().next().unwrap());
 }

@@ -63,7 +63,6 @@ fn exposes_what_was_checked() {
         ("skills/n/SKILL.md", SKILL),
         ("skills/n/.hidden", "h"),
         ("skills/next", "not in the skill"),
-        ("cindy-signatures.json", "{}"),
     ];
     let bytes = zip(&plugin(fields, &extra));
     let opened = VerifiedPackage::from_bytes(bytes.clone()).unwrap();
@@ -77,8 +76,7 @@ fn exposes_what_was_checked() {
     );
     let skill = content_digest([("SKILL.md", Sha256::of(SKILL.as_bytes())), (".hidden", Sha256::of(b"h"))]);
     assert_eq!(opened.skill_digests(), [("skills/n".parse().unwrap(), skill)].into());
-    assert!(opened.has_signature_file());
-    assert!(!package(&plain(&[])).has_signature_file());
+    assert_eq!(opened.signer(), None);
 }
 
 #[test]

@@ -12,32 +12,32 @@ use crate::fixtures::*;
 fn a_root_is_private_and_has_one_holder_and_one_id() {
     let home = TempDir::new().unwrap();
     let path = home.path().join("share/alcove");
-    let root = StateRoot::open(&path, false).unwrap();
+    let root = StateRoot::open_locked(&path, false).unwrap();
     let (id, profile) = (root.id(), root.profile("default").unwrap());
     assert_eq!((mode(&path), mode(&path.join("root.json"))), (0o700, 0o600));
     assert_eq!(files_under(&path), ["lock", "root.json"]);
     assert_eq!(root.profile("../x").err().unwrap().code(), "PROFILE_NAME_INVALID");
 
     drop(root);
-    assert_eq!(StateRoot::open(&path, false).err().unwrap().code(), "STATE_LOCKED");
+    assert_eq!(StateRoot::open_locked(&path, false).err().unwrap().code(), "STATE_LOCKED");
     drop(profile);
-    assert_eq!(StateRoot::open(&path, false).unwrap().id(), id);
-    assert_ne!(StateRoot::open(home.path().join("other"), false).unwrap().id(), id);
+    assert_eq!(StateRoot::open_locked(&path, false).unwrap().id(), id);
+    assert_ne!(StateRoot::open_locked(home.path().join("other"), false).unwrap().id(), id);
 }
 
 #[test]
 fn only_a_root_created_unattended_opens_so() {
     let created = TempDir::new().unwrap();
     for unattended in [true, false, true] {
-        assert!(StateRoot::open(&created, unattended).unwrap().unattended());
+        assert!(StateRoot::open_locked(&created, unattended).unwrap().unattended());
     }
 
     let (home, profile) = profile();
     drop(profile);
-    assert_eq!(StateRoot::open(&home, true).err().unwrap().code(), "NOT_UNATTENDED");
+    assert_eq!(StateRoot::open_locked(&home, true).err().unwrap().code(), "NOT_UNATTENDED");
     fs::remove_file(home.path().join("root.json")).unwrap();
-    assert_eq!(StateRoot::open(&home, true).err().unwrap().code(), "NOT_UNATTENDED");
-    assert!(!StateRoot::open(&home, false).unwrap().unattended());
+    assert_eq!(StateRoot::open_locked(&home, true).err().unwrap().code(), "NOT_UNATTENDED");
+    assert!(!StateRoot::open_locked(&home, false).unwrap().unattended());
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -108,4 +108,41 @@ fn plugin_data_is_written_only_while_the_plugin_is_installed() {
     assert_eq!(profile.write_kv(&demo, b"{}").unwrap_err().code(), "GHOST_NOT_FOUND");
     assert_eq!(document.write(&8).unwrap_err().code(), "GHOST_NOT_FOUND");
     assert_eq!((profile.read_kv(&demo).unwrap(), document.read().unwrap()), (None, None));
+}
+
+#[test]
+fn profiles_are_listed_and_the_current_one_is_remembered() {
+    let home = TempDir::new().unwrap();
+    let root = open_root(&home);
+    assert_eq!(Vec::from_iter(root.profile_names().unwrap()), ["default"]);
+    root.profile("default").unwrap();
+    root.set_current_profile(&root.profile("work").unwrap()).unwrap();
+    put(&home.path().join("profiles/notes"), "not a folder");
+    drop(root);
+
+    let root = open_root(&home);
+    assert_eq!(root.current_profile().unwrap(), "work");
+    assert_eq!(Vec::from_iter(root.profile_names().unwrap()), ["default", "work"]);
+}
+
+/// A root as format 1 wrote it. Never regenerate it: every later build must open it as it is.
+#[test]
+fn a_root_of_the_first_format_opens_with_nothing_lost() {
+    let home = TempDir::new().unwrap();
+    let zipped = std::io::Cursor::new(include_bytes!("root-format-1.zip"));
+    zip::ZipArchive::new(zipped).unwrap().extract(&home).unwrap();
+    let root = StateRoot::open_locked(&home, false).unwrap();
+    root.unlock(root.key_from_file().unwrap());
+    let profile = root.profile(&root.current_profile().unwrap()).unwrap();
+    profile.recover().unwrap();
+
+    let receipt = profile.receipt(&id("demo")).unwrap().unwrap();
+    assert!(receipt.is_verified() && receipt.enabled);
+    assert_eq!((profile.name(), Vec::from_iter(&receipt.grants)), ("work", vec![&"skill:notes".to_owned()]));
+    assert_eq!(profile.verify(&receipt).unwrap(), []);
+    assert_eq!(profile.previous_package(&receipt).unwrap().manifest().version, "1.0.0");
+    let known = profile.publishers().read().unwrap().unwrap();
+    assert!(profile.trust(&receipt, &known).unwrap().publisher_verified);
+    assert_eq!(profile.read_kv(&receipt.id).unwrap().unwrap(), br#"{"city":"Oslo"}"#);
+    assert_eq!(profile.audit().recent(Some("demo"), 9).unwrap()[0].event, "install");
 }
