@@ -280,6 +280,9 @@ impl Process {
         }
         let mut state = self.state.lock();
         for Pending { withheld: noted, .. } in state.pending.values_mut() {
+            if noted.iter().any(|earlier| earlier.says_more_than(&withheld)) {
+                continue;
+            }
             noted.retain(|earlier| *earlier != withheld);
             noted.push(withheld.clone());
             noted.drain(..noted.len().saturating_sub(WITHHELD_PER_REQUEST));

@@ -43,6 +43,12 @@ impl Withheld {
             .collect()
     }
 
+    /// A failed write to a hidden path is worded like a failed read, which must not take its place.
+    pub(crate) fn says_more_than(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Path { path, access }, Self::Path { path: same, access: less })
+            if path == same && access > less)
+    }
+
     /// Whether this is fit to show, and not simply missing. A trusted worker has no view.
     pub(crate) fn is_credible(&self, view: Option<&View>) -> bool {
         let is_fit = |name: &str| name.len() <= LONGEST_NAME && text::one_line(name) == name;
@@ -86,8 +92,11 @@ fn path(line: &str) -> Option<Withheld> {
     };
     // A path at the very start of the line is the program that complains.
     let (start, _) = line.match_indices('/').find(|&(at, _)| line[..at].ends_with([' ', '\'', '"', '‘']))?;
-    let path = line[start..].split(['\'', '"', ':', '’']).next()?;
-    Some(Withheld::Path { path: path.into(), access })
+    let rest = &line[start..];
+    // A mark with a letter after it, as in "Ada's", is part of the name.
+    let mut marks = rest.match_indices(['\'', '"', ':', '’']);
+    let end = marks.find(|(at, mark)| !rest[at + mark.len()..].starts_with(char::is_alphanumeric));
+    Some(Withheld::Path { path: rest[..end.map_or(rest.len(), |(at, _)| at)].into(), access })
 }
 
 impl fmt::Display for Withheld {
@@ -123,6 +132,7 @@ mod tests {
         let at = |path: &str, access| Some(Withheld::Path { path: path.into(), access });
         for (line, expected) in [
             ("Error: ENOENT: no such file or directory, open '/a/b c'", at("/a/b c", Access::Read)),
+            ("ENOENT: no such file or directory, open '/Ada's/10:30'", at("/Ada's/10:30", Access::Read)),
             ("/usr/bin/cat: /a/b: Permission denied", at("/a/b", Access::Read)),
             ("/bin/sh: 1: cannot create /a/b: Read-only file system", at("/a/b", Access::Write)),
             ("/bin/sh: 1: gh: not found", Some(Withheld::Program("gh".into()))),
