@@ -14,3 +14,5 @@ mod origin;
 mod setup;
 mod support;
 mod visible;
+#[cfg(target_os = "linux")]
+mod workers;
