@@ -7,7 +7,8 @@
   // One byte past the limit is enough for the host to answer 413.
   const encode = (bytes) =>
     btoa(Array.from(bytes.subarray(0, maxBytes + 1), (byte) => String.fromCharCode(byte)).join(""));
-  const read = async (body) => encode(new Uint8Array(await body.arrayBuffer()));
+  // WebKit cannot read a form that holds a file. No endpoint takes one, so it goes with no body and gets its 400.
+  const read = async (body) => encode(new Uint8Array(await body.arrayBuffer().catch(() => [])));
 
   window.fetch = async (input, init) => {
     const request = new Request(input, init);

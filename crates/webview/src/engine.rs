@@ -52,12 +52,13 @@ impl Engine {
             Ok(filter) => filter,
             Err(fault) => return page.died(Death::NotOpened(fault.clone())),
         };
+        self.end_faulty_partitions();
         let is_logic = page.bridge().is_some();
         let mut warm_view = None;
         let mut partitions = self.partitions.borrow_mut();
         let partition = partitions.entry(page.partition()).or_insert_with(|| {
             let spare = if is_logic { self.spare.take() } else { None };
-            let (partition, view) = spare.filter(|(_, view)| view.is_alive()).unzip();
+            let (partition, view) = spare.unzip();
             warm_view = view;
             let partition = partition.unwrap_or_else(|| Partition::new(Rc::downgrade(self)));
             partition.use_proxy(page.proxy());
@@ -85,6 +86,27 @@ impl Engine {
 
     pub fn erase_partition(&self, key: &str) {
         self.partitions.borrow_mut().remove(key);
+    }
+
+    /// Stops the pages of each plugin whose storage is too large or lost. Its next page starts with none.
+    pub fn end_faulty_partitions(&self) {
+        let faults: Vec<_> = (self.partitions.borrow().iter())
+            .filter_map(|(key, partition)| Some((key.clone(), partition.fault()?)))
+            .collect();
+        for (key, death) in faults {
+            for view in self.views() {
+                if view.page().is_some_and(|page| page.partition() == key) {
+                    view.kill(death.clone());
+                }
+            }
+            self.erase_partition(&key);
+        }
+        let is_dead =
+            |(partition, view): &mut (Partition, Rc<View>)| partition.fault().is_some() || !view.is_alive();
+        let dead_spare = self.spare.borrow_mut().take_if(is_dead);
+        if let Some((_, view)) = dead_spare {
+            view.close();
+        }
     }
 
     pub fn keep_spare(self: &Rc<Self>, keep: bool) {

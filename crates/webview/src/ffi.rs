@@ -1,7 +1,7 @@
 //! The parts of WebKitGTK that have no safe binding. All of the workspace's view-related `unsafe` is here.
 #![allow(unsafe_code)]
 
-use std::{ffi::CStr, path::Path, ptr};
+use std::{ffi::CStr, path::Path, ptr, sync::OnceLock};
 
 use gtk::{
     gio,
@@ -78,6 +78,34 @@ pub fn disable_features(settings: &Settings, identifiers: &[&str]) {
         }
         sys::webkit_feature_list_unref(features);
     }
+}
+
+/// Makes every data manager that this process creates from now on ephemeral, whatever its creator asks for.
+pub fn make_all_storage_ephemeral() {
+    use glib::gobject_ffi::{GObject, GObjectClass, GParamSpec, GValue, g_type_class_ref};
+    type Setter = unsafe extern "C" fn(*mut GObject, u32, *mut GValue, *mut GParamSpec);
+    static ORIGINAL: OnceLock<Setter> = OnceLock::new();
+
+    // Construction sets every property, to its default if no value was given.
+    unsafe extern "C" fn set_property(
+        object: *mut GObject,
+        id: u32,
+        value: *mut GValue,
+        spec: *mut GParamSpec,
+    ) {
+        let mut yes = true.to_value();
+        // SAFETY: the arguments are GObject's own, and a boolean property gets a boolean that outlives the call.
+        unsafe {
+            let is_forced = CStr::from_ptr((*spec).name) == c"is-ephemeral";
+            ORIGINAL.wait()(object, id, if is_forced { yes.to_glib_none_mut().0 } else { value }, spec);
+        }
+    }
+
+    // SAFETY: the class is never freed, and only GTK's thread, which this is, uses it.
+    ORIGINAL.get_or_init(|| unsafe {
+        let class = g_type_class_ref(sys::webkit_website_data_manager_get_type()).cast::<GObjectClass>();
+        (*class).set_property.replace(set_property).expect("the class has properties")
+    });
 }
 
 pub fn destroy(view: &WebView) {

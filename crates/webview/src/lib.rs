@@ -4,6 +4,7 @@
 
 mod engine;
 mod ffi;
+mod leftovers;
 mod lockdown;
 mod menus;
 mod partition;
@@ -35,8 +36,10 @@ pub struct WebKitPages {
 }
 
 impl WebKitPages {
-    /// Call on GTK's thread. The compiled content filter is kept in `cache`.
+    /// Call on GTK's thread, before the shell has a webview. The compiled content filter is kept in `cache`.
     pub fn start(cache: PathBuf) -> Self {
+        partition::keep_apart();
+        leftovers::remove_orphaned();
         let (commands, mut queue) = mpsc::unbounded_channel::<Command>();
         let sandbox_fault = sandbox::probe().err();
         let fault = sandbox_fault.clone();

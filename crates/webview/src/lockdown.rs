@@ -28,6 +28,7 @@ const FEATURES_OFF: &[&str] = &[
     "LinkPreconnect",
     "LinkDNSPrefetch",
     "LinkPreconnectEarlyHints",
+    // So do these, which are off by default today.
     "LinkPrefetch",
     "WebTransport",
     // These run in processes that belong to no view, so nothing would watch or stop them.

@@ -2,22 +2,43 @@
 
 use std::rc::Weak;
 
-use alcove_host::{PAGE_MEMORY_LIMIT, SCHEME};
+use alcove_host::{Death, PAGE_MEMORY_LIMIT, SCHEME};
+use gtk::glib::{self, LogLevels};
 use webkit2gtk::{
     CacheModel, DownloadExt, MemoryPressureSettings, NetworkProxyMode, NetworkProxySettings,
     SecurityManagerExt, URISchemeRequestExt, WebContext, WebContextExt, WebsiteDataManager,
     WebsiteDataManagerExt,
 };
 
-use crate::{engine::Engine, scheme};
+use crate::{engine::Engine, ffi, processes::Gauge, scheme};
+
+/// Gives each partition a network process of its own, which is where its storage and its blobs live.
+///
+/// While any persistent storage exists, WebKit puts all ephemeral storage into that one's process, where nothing
+/// tells which plugin holds how much. Tauri always makes one for the shell, which has nothing to store.
+pub fn keep_apart() {
+    ffi::make_all_storage_ephemeral();
+    // Tauri goes on to name a file for the shell's cookies, which WebKit declines loudly.
+    glib::log_set_handler(None, LogLevels::LEVEL_CRITICAL, false, false, |domain, level, message| {
+        if !message.contains("webkit_cookie_manager_set_persistent_storage") {
+            glib::log_default_handler(domain, level, Some(message));
+        }
+    });
+}
 
 pub struct Partition {
     context: WebContext,
     data: WebsiteDataManager,
+    network_process: Option<Gauge>,
 }
 
 impl Partition {
     pub fn new(engine: Weak<Engine>) -> Self {
+        let ((context, data), network_process) = Gauge::of_network_process(|| Self::start(engine));
+        Self { context, data, network_process }
+    }
+
+    fn start(engine: Weak<Engine>) -> (WebContext, WebsiteDataManager) {
         let data = WebsiteDataManager::new_ephemeral();
         // Has WebKit shed its caches as a page nears the limit that the watchdog enforces.
         let mut pressure = MemoryPressureSettings::new();
@@ -36,7 +57,17 @@ impl Partition {
             let view = views.iter().find(|view| Some(view.widget()) == asking.as_ref());
             scheme::answer(request, view.and_then(|view| view.page()));
         });
-        Self { context, data }
+        // WebKit may put off starting the network process until it has something to tell it.
+        data.set_network_proxy_settings(NetworkProxyMode::Default, None);
+        (context, data)
+    }
+
+    /// Whether the plugin has stored more than it may, or its network process has ended and taken all with it.
+    pub fn fault(&self) -> Option<Death> {
+        match self.network_process.as_ref()?.private_memory() {
+            Some(bytes) => (bytes > PAGE_MEMORY_LIMIT).then_some(Death::OutOfMemory),
+            None => Some(Death::Crashed),
+        }
     }
 
     pub fn context(&self) -> &WebContext {

@@ -1,52 +1,80 @@
-//! Finds the processes behind views, which WebKit has no API for.
+//! Finds and measures the processes behind views and partitions, which WebKit has no API for.
 
-use std::{cell::Cell, fs};
+use std::{
+    cell::OnceCell,
+    fs::{self, File},
+    os::unix::fs::FileExt,
+};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-/// The sandbox that was started for one view.
-pub struct PageProcess {
-    launcher: u32,
-    /// The web process at the bottom of the sandbox, once it has been seen.
-    renderer: Cell<Option<u32>>,
+// The kernel keeps the first 15 bytes of a program's name.
+const SANDBOX: &str = "bwrap";
+const NETWORK: &str = "WebKitNetworkPr";
+const RENDERER: &str = "WebKitWebProces";
+
+/// Runs `action`, within which WebKit starts processes from this thread, and finds the last of one program.
+fn spawned_by<T>(program: &str, action: impl FnOnce() -> T) -> (T, Option<u32>) {
+    let before = children("thread-self");
+    let done = action();
+    (
+        done,
+        children("thread-self")
+            .into_iter()
+            .rfind(|&child| !before.contains(&child) && name(child) == program),
+    )
 }
 
-/// Runs a view's first load, within which WebKit starts the view's process from this thread.
-pub fn spawned_by(first_load: impl FnOnce()) -> Option<PageProcess> {
-    let before = own_children();
-    first_load();
-    let launcher = own_children()
-        .into_iter()
-        .filter(|child| !before.contains(child))
-        // The first sandbox also starts a bus proxy, before the web process.
-        .rfind(|&child| name(child) == "bwrap")?;
-    Some(PageProcess { launcher, renderer: Cell::default() })
-}
+/// One process's memory. The open file never comes to mean a later process with the same pid.
+pub struct Gauge(File);
 
-impl PageProcess {
+impl Gauge {
+    pub fn of_network_process<T>(start: impl FnOnce() -> T) -> (T, Option<Self>) {
+        let (started, pid) = spawned_by(NETWORK, start);
+        (started, pid.and_then(Self::of))
+    }
+
+    fn of(pid: u32) -> Option<Self> {
+        File::open(format!("/proc/{pid}/statm")).ok().map(Self)
+    }
+
+    /// Resident bytes that are not mapped files, so that shared libraries count against nobody.
+    /// Nothing once the process has ended.
     pub fn private_memory(&self) -> Option<u64> {
-        if self.renderer.get().is_none() {
-            self.renderer.set(descendant_named(self.launcher, "WebKitWebProces"));
-        }
-        private_memory(self.renderer.get()?)
+        let mut statm = [0; 128];
+        let length = self.0.read_at(&mut statm, 0).ok()?;
+        let mut pages = str::from_utf8(&statm[..length]).ok()?.split(' ').skip(1).map(str::parse::<u64>);
+        let (resident, shared) = (pages.next()?.ok()?, pages.next()?.ok()?);
+        Some(resident.saturating_sub(shared) * rustix::param::page_size() as u64)
     }
 }
 
-/// A spinning page would not notice that the host has gone.
-pub fn kill_all() {
-    for launcher in own_children().into_iter().filter(|&child| name(child) == "bwrap") {
-        if let Some(pid) = Pid::from_raw(launcher as i32) {
-            let _ = kill_process(pid, Signal::KILL);
+/// The web process at the bottom of one view's sandbox, which appears a moment after its launcher.
+pub struct Renderer {
+    launcher: u32,
+    gauge: OnceCell<Gauge>,
+}
+
+impl Renderer {
+    pub fn started_by(first_load: impl FnOnce()) -> Option<Self> {
+        // The view's bus proxy has a sandbox too, and starts first.
+        Some(Self { launcher: spawned_by(SANDBOX, first_load).1?, gauge: OnceCell::new() })
+    }
+
+    pub fn private_memory(&self) -> Option<u64> {
+        if self.gauge.get().is_none() {
+            _ = self.gauge.set(Gauge::of(descendant_named(self.launcher, RENDERER)?)?);
         }
+        self.gauge.get()?.private_memory()
     }
 }
 
-/// Resident bytes that are not mapped files, so that shared libraries count against nobody.
-fn private_memory(pid: u32) -> Option<u64> {
-    let statm = fs::read_to_string(format!("/proc/{pid}/statm")).ok()?;
-    let mut pages = statm.split(' ').skip(1).map(str::parse::<u64>);
-    let (resident, shared) = (pages.next()?.ok()?, pages.next()?.ok()?);
-    Some(resident.saturating_sub(shared) * rustix::param::page_size() as u64)
+/// A spinning page would outlive the host by ten seconds, and killing its launcher does not end it.
+pub fn kill_renderers() {
+    let renderers = children("thread-self").into_iter().filter_map(|child| descendant_named(child, RENDERER));
+    for pid in renderers.filter_map(|pid| Pid::from_raw(pid as i32)) {
+        let _ = kill_process(pid, Signal::KILL);
+    }
 }
 
 fn descendant_named(pid: u32, wanted: &str) -> Option<u32> {
@@ -56,17 +84,12 @@ fn descendant_named(pid: u32, wanted: &str) -> Option<u32> {
     children(&format!("{pid}/task/{pid}")).into_iter().find_map(|child| descendant_named(child, wanted))
 }
 
-fn own_children() -> Vec<u32> {
-    children("thread-self")
-}
-
 /// Oldest first.
 fn children(task: &str) -> Vec<u32> {
     let list = fs::read_to_string(format!("/proc/{task}/children")).unwrap_or_default();
     list.split_whitespace().filter_map(|pid| pid.parse().ok()).collect()
 }
 
-/// The kernel keeps the first 15 bytes of a program's name.
 fn name(pid: u32) -> String {
     fs::read_to_string(format!("/proc/{pid}/comm")).unwrap_or_default().trim_end().to_owned()
 }

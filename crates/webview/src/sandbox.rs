@@ -1,16 +1,23 @@
-//! What WebKit's bubblewrap sandbox needs from the machine, and what it leaves behind.
+//! What WebKit's bubblewrap sandbox needs from the machine.
 
-use std::{env, fs, path::Path, process::Command};
+use std::{env, ffi::OsString, fs, path::Path, process::Command};
+
+use crate::{leftovers, processes};
 
 /// The environment changes that WebKit needs before it starts: a value to set, or `None` to remove.
-pub fn prepare_environment() -> Vec<(&'static str, Option<&'static str>)> {
+pub fn prepare_environment() -> Vec<(&'static str, Option<OsString>)> {
     // This one would override the API and run plugins with no sandbox.
     let mut changes =
         vec![("WEBKIT_DISABLE_SANDBOX_THIS_IS_DANGEROUS", None), ("WEBKIT_FORCE_SANDBOX", None)];
     // NVIDIA's driver leaves the window blank otherwise.
     if Path::new("/sys/module/nvidia").exists() && env::var_os("WEBKIT_DISABLE_DMABUF_RENDERER").is_none() {
-        changes.push(("WEBKIT_DISABLE_DMABUF_RENDERER", Some("1")));
+        changes.push(("WEBKIT_DISABLE_DMABUF_RENDERER", Some("1".into())));
     }
+    // Each sandbox may write to the folder that holds this path, by default the user's whole cache.
+    let codecs = gtk::glib::user_cache_dir().join("alcove/codecs");
+    // Without the folder, GStreamer only has to list its codecs anew each time.
+    let _ = fs::create_dir_all(&codecs);
+    changes.push(("GST_REGISTRY", Some(codecs.join("registry.bin").into())));
     changes
 }
 
@@ -32,12 +39,8 @@ pub fn probe() -> Result<(), String> {
     ))
 }
 
-/// Ends every plugin process and removes what its sandbox left. Call on GTK's thread just before exiting.
+/// Ends every page's process and removes what its sandbox left. Call on GTK's thread just before exiting.
 pub fn end_sandboxes() {
-    crate::processes::kill_all();
-    let ours = format!("webkit-{}-", std::process::id());
-    let Ok(entries) = fs::read_dir(gtk::glib::user_runtime_dir().join(".flatpak")) else { return };
-    for entry in entries.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(&ours)) {
-        let _ = fs::remove_dir_all(entry.path());
-    }
+    processes::kill_renderers();
+    leftovers::remove_own();
 }

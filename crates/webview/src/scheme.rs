@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use alcove_host::{Page, PageBody};
+use alcove_host::{MAX_REQUEST_BODY, Page, PageBody};
 use base64::prelude::*;
 use gtk::{gio, glib, prelude::*};
 use http::{Request, Response, StatusCode, header::CONTENT_TYPE};
@@ -11,14 +11,32 @@ use webkit2gtk::{URISchemeRequest, URISchemeRequestExt, URISchemeResponse, URISc
 /// Where `scripts/bodies.js` puts a request's body, as base64.
 pub const BODY_HEADER: &str = "x-alcove-body";
 
+/// Room for the largest body, as base64, and for ordinary headers.
+const MAX_HEADER_BYTES: usize = 2 * MAX_REQUEST_BODY;
+
 pub fn answer(request: &URISchemeRequest, page: Option<Arc<Page>>) {
-    let (Some(page), Some(translated)) = (page, translate(request)) else {
+    let refuse = |status| {
         let mut refusal = Response::new(PageBody::default());
-        *refusal.status_mut() = StatusCode::FORBIDDEN;
-        return finish(request, refusal);
+        *refusal.status_mut() = status;
+        finish(request, refusal);
+    };
+    // A request stays in the host's memory until it is answered.
+    if header_bytes(request) > MAX_HEADER_BYTES {
+        return refuse(StatusCode::PAYLOAD_TOO_LARGE);
+    }
+    let (Some(page), Some(translated)) = (page, translate(request)) else {
+        return refuse(StatusCode::FORBIDDEN);
     };
     let request = request.clone();
     glib::spawn_future_local(async move { finish(&request, page.serve(translated).await) });
+}
+
+fn header_bytes(request: &URISchemeRequest) -> usize {
+    let mut bytes = 0;
+    if let Some(headers) = request.http_headers() {
+        headers.foreach(|name, value| bytes += name.len() + value.len());
+    }
+    bytes
 }
 
 // Never `request.http_body()`: it segfaults on a Blob, File or FormData.

@@ -18,9 +18,10 @@ use webkit2gtk::{
 
 use crate::{
     ffi::{self, ContentFilter},
+    leftovers::Leftovers,
     lockdown,
     partition::Partition,
-    processes::{self, PageProcess},
+    processes::Renderer,
     scripts::{self, RELAY_WORLD},
     stage,
 };
@@ -32,7 +33,8 @@ pub struct View {
     content: UserContentManager,
     /// Empty while the view is the spare.
     page: OnceCell<Arc<Page>>,
-    process: OnceCell<Option<PageProcess>>,
+    /// Empty until the first load.
+    sandbox: OnceCell<(Option<Renderer>, Leftovers)>,
     alive: Cell<bool>,
     unanswered_pings: Rc<Cell<u32>>,
 }
@@ -52,7 +54,7 @@ impl View {
             widget,
             content,
             page: OnceCell::new(),
-            process: OnceCell::new(),
+            sandbox: OnceCell::new(),
             alive: Cell::new(true),
             unanswered_pings: Rc::default(),
         });
@@ -85,9 +87,10 @@ impl View {
     }
 
     fn load_uri(&self, uri: &str) {
-        match self.process.get() {
-            Some(_) => self.widget.load_uri(uri),
-            None => _ = self.process.set(processes::spawned_by(|| self.widget.load_uri(uri))),
+        let load = || self.widget.load_uri(uri);
+        match self.sandbox.get() {
+            Some(_) => load(),
+            None => _ = self.sandbox.set(Leftovers::of(|| Renderer::started_by(load))),
         }
     }
 
@@ -134,8 +137,8 @@ impl View {
         missed
     }
 
-    pub fn process(&self) -> Option<&PageProcess> {
-        self.process.get()?.as_ref()
+    pub fn private_memory(&self) -> Option<u64> {
+        self.sandbox.get()?.0.as_ref()?.private_memory()
     }
 
     /// Stops the page at once and tells the host why.

@@ -1,6 +1,6 @@
-//! Stops pages that hang or take too much memory.
+//! Stops pages that hang, or take too much memory or storage.
 //!
-//! WebKit does neither for us: it never reports a hidden page as unresponsive, and it checks memory from
+//! WebKit does none of it for us: it never reports a hidden page as unresponsive, and it checks memory from
 //! the page's own thread, which a page that allocates in a loop never yields.
 
 use std::{cell::Cell, rc::Rc, time::Duration};
@@ -30,9 +30,10 @@ impl Watchdog {
         let mut tick = 0;
         glib::timeout_add_local(TICK, move || {
             tick = (tick + 1) % TICKS_PER_PING;
+            engine.end_faulty_partitions();
             let views = engine.views();
             for view in views.iter().filter(|view| view.is_alive()) {
-                if view.process().and_then(|process| process.private_memory()) > Some(PAGE_MEMORY_LIMIT) {
+                if view.private_memory() > Some(PAGE_MEMORY_LIMIT) {
                     view.kill(Death::OutOfMemory);
                 } else if tick == 0 && view.ping() >= MISSED_PINGS {
                     view.kill(Death::Hung);
