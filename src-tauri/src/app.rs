@@ -29,7 +29,12 @@ pub struct App {
     pub window: Arc<Window>,
 }
 
-pub fn run(root: StateRoot, arguments: Arguments, on_desktop: bool) -> Result<(), Failure> {
+/// Returns the arguments of the host that is to take this one's place, if one is.
+pub fn run(
+    root: StateRoot,
+    arguments: Arguments,
+    on_desktop: bool,
+) -> Result<Option<&'static [&'static str]>, Failure> {
     let runtime = tokio::runtime::Runtime::new().map_err(Failure::internal)?;
     tauri::async_runtime::set(runtime.handle().clone());
     let tauri = protocols::register(tauri::Builder::default())
@@ -55,13 +60,13 @@ pub fn run(root: StateRoot, arguments: Arguments, on_desktop: bool) -> Result<()
         keychain: Arc::new(OsKeychain::start()),
         egress: Egress::new(EgressConfig::from_env()),
     };
-    let host = runtime.block_on(async { Host::open(root, options, outside) })?;
+    let host = runtime.block_on(Host::open(root, options, outside))?;
     tauri.manage(App { session: host.window_session(), host: host.clone(), pages, window: window.clone() });
     runtime.spawn(window::forward_events(tauri.handle().clone(), host.events()));
     runtime
         .block_on(async {
             exit_when_done(tauri.handle().clone(), host.clone(), !arguments.serve)?;
-            alcove_gateway::serve(host, &root_path).await
+            alcove_gateway::serve(host.clone(), &root_path).await
         })
         .map_err(|error| Failure::internal(format!("The control socket did not open: {error}.")))?;
     if arguments.serve {
@@ -80,7 +85,12 @@ pub fn run(root: StateRoot, arguments: Arguments, on_desktop: bool) -> Result<()
     alcove_webview::end_sandboxes();
     // An install that is under way finishes. A keychain prompt that nobody answers does not hold us up.
     runtime.shutdown_timeout(Duration::from_secs(5));
-    Ok(())
+    Ok(host.wants_restart().then_some(match arguments {
+        Arguments { unattended: true, .. } => &["--serve", "--unattended"],
+        Arguments { serve: true, .. } => &["--serve"],
+        // The user has just confirmed the switch in the window.
+        _ => &[],
+    }))
 }
 
 fn exit_when_done(app: AppHandle, host: Arc<Host>, when_idle: bool) -> std::io::Result<()> {

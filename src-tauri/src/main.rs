@@ -6,7 +6,12 @@ mod display;
 mod protocols;
 mod window;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{
+    env,
+    os::unix::process::CommandExt,
+    path::PathBuf,
+    process::{Command, ExitCode},
+};
 
 use alcove_api::Failure;
 use alcove_gateway::{HandOver, desktop, hand_over};
@@ -29,6 +34,9 @@ struct Arguments {
     /// Run with no window until nothing needs the host
     #[arg(long, conflicts_with = "files")]
     background: bool,
+    /// The profile to open, which is created if it is new
+    #[arg(long)]
+    profile: Option<String>,
     /// Packages to install
     files: Vec<PathBuf>,
 }
@@ -58,8 +66,18 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
     if arguments.wants_window() {
         desktop::save_environment(root.path()).map_err(Failure::internal)?;
     }
-    let _private_display = display::prepare(on_desktop)?;
-    app::run(root, arguments, on_desktop)
+    if let Some(name) = &arguments.profile {
+        root.profile(name)
+            .and_then(|profile| root.set_current_profile(&profile))
+            .map_err(Failure::internal)?;
+    }
+    // Before the display changes the environment, and while the program is still where it was started from.
+    let mut successor = Command::new(env::current_exe().map_err(Failure::internal)?);
+    successor.env_clear().envs(env::vars_os());
+    let private_display = display::prepare(on_desktop)?;
+    let Some(mode) = app::run(root, arguments, on_desktop)? else { return Ok(()) };
+    drop(private_display);
+    Err(Failure::internal(format!("Alcove could not restart: {}.", successor.args(mode).exec())))
 }
 
 /// Nothing when a running host has the root and will do this launch's job.

@@ -11,5 +11,6 @@ fn main() -> Result<(), ExportError> {
     }
     export!(Request, WindowRequest, Failure, Event, WindowState, Theme, Placement);
     export!(PluginSummary, PluginDetail, Installed, KeychainState, Agent, AgentRegistration, NodeStatus);
+    export!(Batch, CindyAccount, TrustedKeys, Profiles, SkillFolder, Check);
     Ok(())
 }

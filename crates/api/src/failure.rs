@@ -59,6 +59,8 @@ pub mod code {
     pub const COMMAND_TAKEN: &str = "COMMAND_TAKEN";
     /// The package is no longer the one that the user reviewed.
     pub const PACKAGE_CHANGED: &str = "PACKAGE_CHANGED";
+    /// An installed file is no longer what was installed.
+    pub const CHANGED_ON_DISK: &str = "CHANGED_ON_DISK";
     /// The installed copy changed while the user was deciding.
     pub const PRECONDITION_FAILED: &str = "PRECONDITION_FAILED";
     pub const KEYCHAIN_UNAVAILABLE: &str = "KEYCHAIN_UNAVAILABLE";

@@ -10,6 +10,7 @@ mod prompt;
 mod request;
 mod review;
 mod setup;
+mod upkeep;
 mod window;
 mod worker;
 
@@ -21,5 +22,6 @@ pub use prompt::*;
 pub use request::*;
 pub use review::*;
 pub use setup::*;
+pub use upkeep::*;
 pub use window::*;
 pub use worker::*;

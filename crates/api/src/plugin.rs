@@ -1,9 +1,9 @@
-use alcove_contract::{Limitation, Permission, PluginId};
+use alcove_contract::{Limitation, Permission, PluginId, TrustRecord};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::{Assessment, Trust, WorkerInfo};
+use crate::{Assessment, FileChange, Trust, WorkerInfo};
 
 /// A row of the plugin list. Its text is in the host's language and safe to print.
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -39,8 +39,22 @@ pub enum PluginState {
     Disabled,
     /// It or its worker crashed three times, and stays stopped until it is reloaded.
     Crashed,
-    /// Its receipt cannot be read. Installing it again keeps its data.
+    /// Its files are not the ones that were installed. `Request::Repair` restores them.
+    Changed,
+    /// Its receipt cannot be read or believed. `Request::Repair` makes a new one, keeping its data.
     Unreadable,
+    /// The keychain holds its receipt's key and is out of reach, so nothing may leave its sandbox.
+    Locked,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum SourceKind {
+    File,
+    Folder,
+    Example,
+    Cindy,
+    Recovered,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -70,6 +84,11 @@ pub struct PluginDetail {
     pub summary: PluginSummary,
     pub author: Option<String>,
     pub trust: Trust,
+    pub signature: TrustRecord,
+    pub source: SourceKind,
+    pub can_roll_back: bool,
+    /// How its files differ from what was installed, as far as has been noticed.
+    pub changes: Vec<FileChange>,
     pub sha256: String,
     #[ts(type = "number")]
     pub installed_at: u64,

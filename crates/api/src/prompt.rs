@@ -1,8 +1,8 @@
-use alcove_contract::{Permission, PluginId};
+use alcove_contract::{Permission, PluginId, Signer};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{AgentMode, Review};
+use crate::{AgentMode, Review, SkillReader, Skipped};
 
 /// A question that waits for the user in the host's own window.
 #[derive(Clone, Debug, Serialize, TS)]
@@ -99,6 +99,27 @@ pub enum Question {
     EnterSecret {
         key: String,
     },
+    /// New receipts for these plugins. Confirmed with `Answer::Plugins`. What is in `denied` is not granted.
+    Recover {
+        plugins: Vec<Review>,
+        skipped: Vec<Skipped>,
+    },
+    /// The same for plugins from Cindy, which come with their settings and files.
+    Import {
+        plugins: Vec<Review>,
+        skipped: Vec<Skipped>,
+    },
+    TrustKey {
+        signer: Signer,
+        reviewer: bool,
+    },
+    SwitchProfile {
+        name: String,
+    },
+    LinkSkills {
+        agent: SkillReader,
+        folder: std::path::PathBuf,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, TS)]
@@ -120,5 +141,6 @@ pub enum Answer {
     Confirm,
     Install { deny: Vec<String>, allow_reserved_id: bool },
     AnyHost,
+    Plugins { chosen: Vec<PluginId> },
     Folder { path: String, writable: bool },
 }

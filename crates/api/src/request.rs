@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use ts_rs::TS;
 
-use crate::{AgentMode, Answer, Preferences, SetupPlan};
+use crate::{AgentMode, Answer, Preferences, SetupPlan, SkillReader};
 
 /// The first message on a control connection, answered with [`HostInfo`]. Each connection is one session.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,6 +23,7 @@ pub struct Hello {
 pub struct HostInfo {
     pub version: String,
     pub pid: u32,
+    pub profile: String,
     /// Started with `--unattended`, so it takes a terminal's answer to an install.
     pub unattended: bool,
     /// False for a host on a private display, which gives way to a desktop launch.
@@ -116,6 +117,54 @@ pub enum Request {
         limit: usize,
     },
 
+    /// `Vec<FileChange>`, after hashing every file anew.
+    Verify {
+        id: PluginId,
+    },
+    /// `Batch`. Waits for the user if receipts have to be made anew.
+    Repair {
+        id: PluginId,
+    },
+    /// `Installed`. Waits for the user if the version before could do more.
+    Rollback {
+        id: PluginId,
+    },
+    /// `Vec<CindyAccount>`.
+    CindyAccounts,
+    /// `Batch`. Waits for the user. With no folder or owner there must be only one; an empty owner is none.
+    ImportCindy {
+        folder: Option<PathBuf>,
+        owner: Option<String>,
+        yes: bool,
+    },
+
+    /// `TrustedKeys`.
+    TrustedKeys,
+    /// `Signer`.
+    TrustKey {
+        name: String,
+        public_key: String,
+        reviewer: bool,
+    },
+    DistrustKey {
+        key_id: String,
+    },
+    /// `Profiles`.
+    Profiles,
+    /// Replies, then restarts the host on that profile, which is created if it is new.
+    SwitchProfile {
+        name: String,
+    },
+    /// `Vec<SkillFolder>`.
+    SkillFolders,
+    /// `Vec<PathBuf>`: the user's own files that stand in the way of a link.
+    LinkSkills {
+        agent: SkillReader,
+        linked: bool,
+    },
+
+    /// `Vec<Check>`.
+    Doctor,
     /// `NodeStatus`.
     Node,
 

@@ -1,4 +1,4 @@
-use alcove_contract::{Limitation, Permission, PluginId};
+use alcove_contract::{Limitation, Permission, PluginId, TrustRecord};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -16,6 +16,9 @@ pub struct Review {
     /// Absent when only a manifest was inspected.
     pub sha256: Option<String>,
     pub trust: Trust,
+    pub signature: TrustRecord,
+    /// The installed copy is signed, and this is not or by another key. It would get the plugin's secrets.
+    pub signer_changed: bool,
     /// The id has a prefix that belongs to Cindy's makers, and the user has yet to acknowledge that.
     pub reserved_id: bool,
     /// The copy that this would replace.
@@ -37,6 +40,10 @@ pub enum Trust {
     Unverified,
     /// It is built into Alcove.
     Bundled,
+    /// Signed by a publisher whom the user trusts.
+    VerifiedPublisher,
+    /// Vouched for by a reviewer whom the user trusts.
+    Reviewed,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]

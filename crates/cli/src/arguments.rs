@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use alcove_api::AgentMode;
+use alcove_api::{AgentMode, SkillReader};
 use alcove_contract::PluginId;
 use clap::{
     Args, Parser, Subcommand,
@@ -26,6 +26,9 @@ pub struct Arguments {
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
+    /// Switch to this profile first, creating it if it is new
+    #[arg(long, global = true, value_name = "NAME")]
+    pub profile: Option<String>,
     #[command(subcommand)]
     pub command: Option<Command>,
     #[arg(skip)]
@@ -65,6 +68,12 @@ pub enum Command {
         #[arg(long)]
         delete_library: bool,
     },
+    /// Check a plugin's files against what was installed
+    Verify(Plugin),
+    /// Restore a plugin's files or its record from the kept package. Nothing is lost
+    Repair(Plugin),
+    /// Go back to the version before the last update
+    Rollback(Plugin),
     /// Run one of a plugin's tools, and print the result as JSON
     Call(Call),
     /// Store, list or remove a plugin's credentials
@@ -86,12 +95,33 @@ pub enum Command {
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
+    /// Make a key to sign packages with, and print its public half
+    Keygen {
+        /// The file to create
+        key: PathBuf,
+    },
+    /// Sign a package, as its publisher or as a reviewer
+    Sign(Sign),
+    /// Choose whose signatures to trust
+    #[command(subcommand)]
+    Publisher(Publisher),
+    /// List the profiles. --profile switches
+    Profile,
+    /// Show or change which agents have plugins' skills linked into their own folders
+    Skills {
+        #[command(subcommand)]
+        command: Option<Skills>,
+    },
+    /// Bring plugins over from Cindy, with their settings and files
+    ImportCindy(ImportCindy),
+    /// Check the display, sandbox, keychain, proxy, certificates and Node
+    Doctor,
     /// Register an agent, and print the entry for its MCP configuration
     Connect {
         /// What to call the agent in prompts and in the log
         name: String,
         /// How far its calls may go without asking
-        #[arg(long, default_value = "ask", value_parser = agent_mode())]
+        #[arg(long, default_value = "ask", value_parser = one_of::<AgentMode>(&["ask", "read-only", "full"]))]
         mode: AgentMode,
     },
     /// Serve MCP on stdin and stdout
@@ -182,21 +212,90 @@ pub struct Log {
     pub limit: usize,
 }
 
+#[derive(Args)]
+pub struct Sign {
+    /// The package to sign
+    pub package: PathBuf,
+    /// The file from `alcove keygen`
+    #[arg(long, value_name = "FILE")]
+    pub key: PathBuf,
+    /// The publisher's name
+    #[arg(long, required_unless_present = "review")]
+    pub name: Option<String>,
+    /// Vouch for a package that its publisher has signed
+    #[arg(long, conflicts_with = "name")]
+    review: bool,
+    /// Where to write it [default: in its place]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Publisher {
+    /// Trust a key
+    Add {
+        /// What to call its owner
+        name: String,
+        /// What `alcove keygen` printed for them
+        public_key: String,
+        /// Trust its reviews of others' packages
+        #[arg(long)]
+        reviewer: bool,
+    },
+    /// List the trusted keys
+    List,
+    /// Stop trusting a key
+    Remove {
+        /// From `alcove publisher list`
+        key_id: String,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum Skills {
+    /// Link the granted skills into an agent's folder, and keep them current
+    Link {
+        #[arg(value_parser = one_of::<SkillReader>(SKILL_READERS))]
+        agent: SkillReader,
+    },
+    /// Remove those links, and nothing else
+    Unlink {
+        #[arg(value_parser = one_of::<SkillReader>(SKILL_READERS))]
+        agent: SkillReader,
+    },
+}
+
+const SKILL_READERS: &[&str] = &["claude-code", "codex"];
+
+#[derive(Args)]
+pub struct ImportCindy {
+    /// Cindy's data folder [default: where Cindy keeps it]
+    pub folder: Option<PathBuf>,
+    /// The account's folder name under `owners`, if there are several
+    #[arg(long)]
+    pub owner: Option<String>,
+    /// Skip the question. Taken only by a running host that was started with --unattended
+    #[arg(short, long)]
+    pub yes: bool,
+}
+
 /// The form with no command.
 #[derive(Parser)]
 struct Open {
     #[arg(long)]
     json: bool,
+    #[arg(long)]
+    profile: Option<String>,
     files: Vec<PathBuf>,
 }
 
 pub fn parse(words: &[OsString]) -> Result<Arguments, clap::Error> {
     Arguments::try_parse_from(words).or_else(|error| match Open::try_parse_from(words) {
-        Ok(Open { json, files })
+        Ok(Open { json, profile, files })
             if error.kind() == ErrorKind::InvalidSubcommand
                 && files.iter().all(|file| names_a_file(file)) =>
         {
-            Ok(Arguments { json, command: None, files })
+            Ok(Arguments { json, profile, command: None, files })
         }
         _ => Err(error),
     })
@@ -213,9 +312,10 @@ fn names_a_file(word: &Path) -> bool {
         || word.to_string_lossy().contains('/')
 }
 
-fn agent_mode() -> impl TypedValueParser<Value = AgentMode> {
-    PossibleValuesParser::new(["ask", "read-only", "full"])
-        .try_map(|name| serde_json::from_value(name.into()))
+fn one_of<T: serde::de::DeserializeOwned + Clone + Send + Sync + 'static>(
+    names: &'static [&'static str],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(names).try_map(|name| serde_json::from_value(name.into()))
 }
 
 #[cfg(test)]

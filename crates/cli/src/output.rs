@@ -18,6 +18,8 @@ pub enum Error {
     Failed(Failure),
     /// Whatever was reading stdout has read enough.
     PipeClosed,
+    /// The command's own output has said what is wrong.
+    Reported,
 }
 
 impl From<Failure> for Error {
@@ -57,6 +59,7 @@ impl Format {
     pub fn report(self, error: Error) -> ExitCode {
         let (status, failure) = match error {
             Error::PipeClosed => return ExitCode::SUCCESS,
+            Error::Reported => return ExitCode::FAILURE,
             Error::Failed(failure) => (1, failure),
             Error::Usage(failure) => (2, failure),
         };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use alcove_api::{
     CredentialInfo, Failure, Installed, PluginDetail, PluginState, PluginSummary, Review, Trust, WorkerInfo,
 };
-use alcove_contract::{AuditEvent, Limitation, Permission, text::one_line};
+use alcove_contract::{AuditEvent, Limitation, Permission, TrustRecord, text::one_line};
 
 use crate::output::json_line;
 
@@ -25,16 +25,15 @@ pub fn list(plugins: &[PluginSummary]) -> String {
 }
 
 pub fn review(review: &Review) -> String {
-    let trust = match review.trust {
-        Trust::Unverified => "Unverified: nothing shows who made it",
-        Trust::Bundled => "Built into Alcove",
-    };
+    let trust = trust(review.trust, &review.signature);
+    let new_signer = "It is not signed by the installed copy's key, and would get that copy's secrets";
     let reserved = "The id has a prefix of Cindy's makers. Installing it needs --allow-reserved-id";
     let mut text = heading(&review.name, &review.version, &review.description);
     text += &facts([
         ("Id", Some(review.id.as_str())),
         ("Author", review.author.as_deref()),
-        ("Trust", Some(trust)),
+        ("Trust", Some(&trust)),
+        ("Warning", review.signer_changed.then_some(new_signer)),
         ("Warning", review.reserved_id.then_some(reserved)),
         ("Replaces", review.installed.as_ref().map(|copy| copy.version.as_str())),
         ("SHA-256", review.sha256.as_deref()),
@@ -65,6 +64,7 @@ pub fn detail(plugin: &PluginDetail) -> String {
     text += &facts([
         ("Id", Some(summary.id.as_str())),
         ("Author", plugin.author.as_deref()),
+        ("Trust", Some(&trust(plugin.trust, &plugin.signature))),
         ("State", Some(state(summary.state))),
         ("Installed", Some(&time(plugin.installed_at))),
         ("SHA-256", Some(&plugin.sha256)),
@@ -138,13 +138,30 @@ fn time(milliseconds: u64) -> String {
     time.map_or_else(|| milliseconds.to_string(), |time| format!("{time:.3}"))
 }
 
+fn trust(trust: Trust, signature: &TrustRecord) -> String {
+    let [publisher, key, reviewer] =
+        [&signature.publisher_name, &signature.publisher_key_id, &signature.reviewer_name]
+            .map(|text| text.as_deref().unwrap_or_default());
+    match trust {
+        Trust::Bundled => "Built into Alcove".to_owned(),
+        Trust::Reviewed => format!("Reviewed by {reviewer}, whom you trust. Signed by {key}"),
+        Trust::VerifiedPublisher => format!("Signed by {publisher}, whom you trust"),
+        Trust::Unverified if signature.publisher_signed => {
+            format!("Unverified: signed by {key}, which claims to be {publisher}")
+        }
+        Trust::Unverified => "Unverified: nothing shows who made it".to_owned(),
+    }
+}
+
 fn state(state: PluginState) -> &'static str {
     match state {
         PluginState::Ready => "ready",
         PluginState::NeedsSetup => "needs setup",
         PluginState::Disabled => "disabled",
         PluginState::Crashed => "crashed",
+        PluginState::Changed => "changed on disk",
         PluginState::Unreadable => "unreadable",
+        PluginState::Locked => "keychain locked",
     }
 }
 

@@ -23,6 +23,11 @@ impl Secret {
         self.expose()
     }
 
+    /// The value in clear, for the host's own entry that holds the receipts' key.
+    pub fn expose_as_receipt_key(&self) -> &str {
+        self.expose()
+    }
+
     pub(crate) fn header_value(&self, format: &str) -> Result<HeaderValue, NetError> {
         let text = format.replacen("{value}", self.expose(), 1);
         let mut value = HeaderValue::from_bytes(text.as_bytes()).map_err(|_| NetError::UnsendableSecret)?;

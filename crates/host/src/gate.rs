@@ -67,6 +67,9 @@ pub(crate) enum Reason {
     ForeignOrigin,
     Traversal,
     ChecksumMismatch,
+    ChangedOnDisk,
+    BadReceipt,
+    KeyOutOfReach,
     OverLimit,
     BadTicket,
     ReadOnly,
@@ -86,7 +89,9 @@ impl Reason {
             Self::PrivateAddress => "private-address",
             Self::ForeignOrigin => "foreign-origin",
             Self::Traversal => "traversal",
-            Self::ChecksumMismatch => "checksum-mismatch",
+            Self::ChecksumMismatch | Self::ChangedOnDisk => "checksum-mismatch",
+            Self::BadReceipt => "bad-receipt",
+            Self::KeyOutOfReach => "keychain-locked",
             Self::OverLimit => "over-limit",
             Self::BadTicket => "bad-ticket",
             Self::ReadOnly => "read-only",
@@ -122,6 +127,8 @@ impl From<Refusal> for Failure {
             Reason::PluginDisabled | Reason::StalePage => code::ASLEEP,
             Reason::NobodyToAsk => code::NOBODY_TO_ASK,
             Reason::ChecksumMismatch => code::PACKAGE_CHANGED,
+            Reason::ChangedOnDisk | Reason::BadReceipt => code::CHANGED_ON_DISK,
+            Reason::KeyOutOfReach => code::KEYCHAIN_UNAVAILABLE,
             Reason::OverLimit => code::BUSY,
             _ => code::PERMISSION_DENIED,
         };
@@ -154,6 +161,11 @@ impl Host {
         let plugin = self.installed(id)?;
         let (reason, message) = if !plugin.receipt.enabled {
             (Reason::PluginDisabled, format!("{id} is switched off. The user can switch it on in Alcove."))
+        } else if plugin.has_changed() {
+            let message = format!(
+                "{id} has changed on disk, and does not run until the user repairs it in Alcove or with `alcove repair {id}`."
+            );
+            (Reason::ChangedOnDisk, message)
         } else if revision.is_some_and(|revision| revision != plugin.revision()) {
             (Reason::StalePage, format!("{id} has been updated in the meantime. Try again."))
         } else {
@@ -170,17 +182,33 @@ impl Host {
 
     /// For managing a plugin, which may be switched off.
     pub(crate) fn installed(&self, id: &str) -> Result<Arc<Plugin>, Refusal> {
-        self.plugins.get(id).ok_or_else(|| {
-            let message = match self.plugins.unreadable(id) {
-                Some(cause) => format!("{id} cannot run. {cause} Installing it again keeps its data."),
-                None => format!("No plugin with the id {id:.64?} is installed."),
-            };
-            self.refuse(id, Reason::NotInstalled, message).record()
+        self.plugins.get(id).ok_or_else(|| match self.plugins.unreadable(id) {
+            Some(cause) => self.refuse(id, Reason::BadReceipt, format!("{id} cannot run. {cause}")).record(),
+            None => self
+                .refuse(id, Reason::NotInstalled, format!("No plugin with the id {id:.64?} is installed."))
+                .record(),
         })
+    }
+
+    /// For whatever leaves the sandbox on a call's authority, and so under no permission of its own.
+    pub(crate) fn require_verified(&self, plugin: &Plugin) -> Result<(), Refusal> {
+        if plugin.receipt.is_verified() { Ok(()) } else { Err(self.refuse_unverified(plugin).record()) }
+    }
+
+    fn refuse_unverified(&self, plugin: &Plugin) -> Refusing<'_> {
+        let id = plugin.id();
+        let message = format!(
+            "Nothing may leave the sandbox of {id} while the keychain is locked or out of reach. Unlock it, then \
+             press Try again in Alcove or run `alcove doctor`."
+        );
+        self.refuse(id.as_str(), Reason::KeyOutOfReach, message)
     }
 
     pub(crate) fn refuse_ungranted(&self, plugin: &Plugin, key: &str) -> Refusing<'_> {
         let id = plugin.id();
+        if !plugin.receipt.is_verified() && plugin.receipt.grants.contains(key) {
+            return self.refuse_unverified(plugin);
+        }
         if plugin.permission(key).is_none() {
             let message = format!("{id} does not declare {key} in its manifest.");
             return self.refuse(id.as_str(), Reason::NotDeclared, message).field("capability", key);

@@ -1,6 +1,6 @@
 //! The one value that holds everything, and its start and end.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicBool};
 
 use alcove_api::{Event, Failure, HostInfo, McpServerEntry};
 use alcove_contract::PluginId;
@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Pages, Prompter,
     agents::Agents,
+    blocking,
     calls::Calls,
     failure::FromStore,
     install::Examples,
@@ -25,9 +26,9 @@ use crate::{
     preferences::Settings,
     prompts::Prompts,
     sessions::Presence,
+    trust::{ReceiptKeySource, Watcher},
 };
 
-const PROFILE: &str = "default";
 const EVENT_BACKLOG: usize = 1024;
 
 pub struct Options {
@@ -57,6 +58,8 @@ pub struct Host {
     pub(crate) prompter: Arc<dyn Prompter>,
     pub(crate) egress: Egress,
     pub(crate) secrets: Arc<SecretStore>,
+    pub(crate) receipt_key: ReceiptKeySource,
+    pub(crate) watcher: Watcher,
 
     pub(crate) plugins: Registry,
     pub(crate) examples: Examples,
@@ -69,19 +72,21 @@ pub struct Host {
     pub(crate) prompts: Prompts,
     pub(crate) presence: watch::Sender<Presence>,
     pub(crate) quit: CancellationToken,
+    pub(crate) restarting: AtomicBool,
     events: broadcast::Sender<Event>,
 }
 
 impl Host {
-    /// Loads the installed plugins and starts the resident ones. Call within a Tokio runtime.
-    pub fn open(root: StateRoot, options: Options, outside: Outside) -> Result<Arc<Self>, Failure> {
-        let profile = root.profile(PROFILE).or_failure()?;
+    /// Loads the installed plugins and starts the resident ones.
+    pub async fn open(root: StateRoot, options: Options, outside: Outside) -> Result<Arc<Self>, Failure> {
+        let profile = root.current_profile().and_then(|name| root.profile(&name)).or_failure()?;
         profile.recover().unwrap_or_else(crate::warn);
-        let receipts = profile.receipts().or_failure()?;
         let host = Arc::new(Self {
             runtime: Handle::current(),
             pages: outside.pages,
             prompter: outside.prompter,
+            receipt_key: ReceiptKeySource::new(&root, outside.keychain.clone()),
+            watcher: Watcher::default(),
             secrets: SecretStore::open(&root, outside.egress.clone(), outside.keychain),
             egress: outside.egress,
             plugins: Registry::default(),
@@ -95,27 +100,60 @@ impl Host {
             prompts: Prompts::default(),
             presence: watch::Sender::default(),
             quit: CancellationToken::new(),
+            restarting: false.into(),
             events: broadcast::Sender::new(EVENT_BACKLOG),
             options,
             root,
             profile,
         });
-        for (id, error) in receipts.unreadable {
-            host.plugins.put_unreadable(id, error.to_string());
+        host.try_unlock().await;
+        if !host.root.is_unlocked() {
+            let loading = host.clone();
+            blocking(move || loading.load_receipts()).await?;
+            // There are receipts, but nothing says where their key is.
+            if host.receipt_key.place().is_none() {
+                host.try_unlock().await;
+            }
         }
-        for receipt in receipts.readable {
-            let plugin = host.register(receipt);
-            host.settle_logic_page(plugin.id());
-            host.settle_workers(plugin.id());
-        }
-        host.reconcile_skills();
+        host.watch();
         Ok(host)
+    }
+
+    /// Reads every receipt: at the start, and again when their key arrives later. It blocks.
+    pub(crate) fn load_receipts(self: &Arc<Self>) -> Result<(), Failure> {
+        self.profile.catch_up().unwrap_or_else(crate::warn);
+        let receipts = self.profile.receipts().or_failure()?;
+        let readable = receipts.readable.into_iter().map(|receipt| (receipt.id.clone(), Ok(Some(receipt))));
+        for (id, mut receipt) in
+            readable.chain(receipts.unreadable.into_iter().map(|(id, error)| (id, Err(error))))
+        {
+            let _changing = self.runtime.block_on(self.plugins.lock(&id));
+            // A plugin that is in use may have been changed since the list was read.
+            if self.plugins.get(id.as_str()).is_some() {
+                receipt = self.profile.receipt(&id);
+            }
+            match receipt {
+                Ok(Some(receipt)) => self.settle_processes(self.register(receipt).id()),
+                Ok(None) => {}
+                Err(error) => self.distrust(id, &error),
+            }
+        }
+        if self.root.is_unlocked() {
+            for lost in self.profile.recoverable().or_failure()? {
+                if self.plugins.unreadable(lost.id.as_str()).is_none() {
+                    self.distrust(lost.id, &lost.cause);
+                }
+            }
+            self.reconcile_skills();
+        }
+        Ok(())
     }
 
     pub fn info(&self) -> HostInfo {
         HostInfo {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             pid: std::process::id(),
+            profile: self.profile.name().to_owned(),
             unattended: self.options.unattended,
             on_desktop: self.options.on_desktop,
         }

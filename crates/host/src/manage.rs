@@ -15,20 +15,21 @@ use crate::{
 
 impl Host {
     pub(crate) async fn enable(self: &Arc<Self>, session: &Session, id: &PluginId) -> Result<(), Failure> {
-        let plugin = self.installed(id.as_str())?;
-        if plugin.receipt.enabled {
+        if self.installed(id.as_str())?.receipt.enabled {
             return self.reload_if_fused(id);
         }
+        self.require_unlocked().await?;
+        let plugin = self.installed(id.as_str())?;
         self.confirm(session, Some(&plugin), Question::Enable).await?;
         self.widen(&plugin, "enable", String::new(), |receipt, _| receipt.enabled = true).await
     }
 
     pub(crate) async fn disable(self: &Arc<Self>, id: &PluginId) -> Result<(), Failure> {
-        // One whose receipt cannot be read is as off as it can be.
-        if self.plugins.unreadable(id.as_str()).is_none() {
-            self.narrow(id, "disable", String::new(), |receipt, _| receipt.enabled = false).await?;
+        // One whose receipt cannot be read is off already, and is to stay so once it is recovered.
+        if self.plugins.unreadable(id.as_str()).is_some() {
+            return self.profile.disable(id).or_failure();
         }
-        Ok(())
+        self.narrow(id, None).await
     }
 
     pub(crate) async fn grant(
@@ -37,6 +38,7 @@ impl Host {
         id: &PluginId,
         key: String,
     ) -> Result<(), Failure> {
+        self.require_unlocked().await?;
         let plugin = self.installed(id.as_str())?;
         let key = self.resolve_permission(&plugin, key)?;
         let permission =
@@ -59,7 +61,7 @@ impl Host {
 
     pub(crate) async fn revoke(self: &Arc<Self>, id: &PluginId, key: String) -> Result<(), Failure> {
         self.installed(id.as_str())?.permission(&key).ok_or_else(|| unknown_permission(id, &key))?;
-        self.narrow(id, "revoke", key, |receipt, key| _ = receipt.grants.remove(key)).await
+        self.narrow(id, Some(key)).await
     }
 
     pub(crate) fn reload(self: &Arc<Self>, id: &PluginId) -> Result<(), Failure> {
@@ -155,18 +157,23 @@ impl Host {
         .await
     }
 
-    /// Takes effect at once, even if it cannot be stored.
-    async fn narrow(
-        self: &Arc<Self>,
-        id: &PluginId,
-        event: &'static str,
-        key: String,
-        change: fn(&mut Receipt, &str),
-    ) -> Result<(), Failure> {
+    /// Revokes a permission, or with none switches the plugin off. It takes effect even if it cannot be stored.
+    async fn narrow(self: &Arc<Self>, id: &PluginId, key: Option<String>) -> Result<(), Failure> {
         self.change_receipt(id, move |host, mut receipt| {
-            change(&mut receipt, &key);
-            host.put_in_force(receipt.clone(), event, &key);
-            host.profile.write_receipt(&receipt).map_err(|error| {
+            let id = receipt.id.clone();
+            let stored = match &key {
+                Some(key) => {
+                    receipt.grants.remove(key);
+                    host.put_in_force(receipt, "revoke", key);
+                    host.profile.revoke(&id, key)
+                }
+                None => {
+                    receipt.enabled = false;
+                    host.put_in_force(receipt, "disable", "");
+                    host.profile.disable(&id)
+                }
+            };
+            stored.map_err(|error| {
                 Failure::new(error.code(), format!("Done, but only until Alcove restarts. {error}"))
             })
         })
@@ -198,32 +205,20 @@ impl Host {
 
     /// Brings everything that runs for a plugin into line with its receipt, or with its having none.
     pub(crate) fn settle(self: &Arc<Self>, id: &PluginId) {
+        self.settle_processes(id);
+        self.reconcile_skills();
+    }
+
+    pub(crate) fn settle_processes(self: &Arc<Self>, id: &PluginId) {
         self.settle_logic_page(id);
         self.settle_visible_pages(id);
         self.settle_workers(id);
         if let Some(plugin) = self.plugins.get(id.as_str()) {
             plugin.live.network.grants_changed();
         }
-        self.reconcile_skills();
         // Whether the host is idle depends on its resident plugins.
         self.presence.send_modify(|_| {});
         self.plugin_changed(id);
-    }
-
-    /// Links exactly the skills that are granted to plugins that are on.
-    pub(crate) fn reconcile_skills(&self) {
-        let _turn = self.plugins.linking_skills.lock();
-        let plugins = self.plugins.all();
-        let skills = plugins.iter().flat_map(|plugin| {
-            let names = plugin.manifest().skills.iter().map(|skill| skill.name.as_str());
-            names.filter(|name| plugin.may(&format!("skill:{name}"))).map(|name| (&plugin.receipt, name))
-        });
-        match self.profile.reconcile_skill_links(skills) {
-            Ok(taken) => {
-                taken.iter().for_each(|path| crate::warn(format!("{} is in a skill's way.", path.display())))
-            }
-            Err(error) => crate::warn(error),
-        }
     }
 }
 

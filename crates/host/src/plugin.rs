@@ -11,7 +11,7 @@ use alcove_contract::{
     Launch, Locale, Manifest, PanelPosition, Permission, PluginId, SafePath, Translation, permissions, text,
 };
 use alcove_egress::PluginCredentials;
-use alcove_store::{Content, Receipt};
+use alcove_store::{Change, Content, Receipt};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::OwnedMutexGuard;
 use url::Url;
@@ -26,6 +26,8 @@ pub(crate) struct Plugin {
     pub receipt: Receipt,
     pub content: Content,
     pub live: Arc<Live>,
+    /// How this revision's files are known to differ from the receipt.
+    pub changes: Arc<Mutex<Vec<Change>>>,
     revision: String,
 }
 
@@ -59,7 +61,10 @@ impl Plugin {
 
     /// Whether the plugin is on and holds the permission. To act on it, ask the gate, which logs a "no".
     pub fn may(&self, key: &str) -> bool {
-        self.receipt.enabled && self.receipt.grants.contains(key)
+        self.receipt.enabled
+            && self.receipt.grants.contains(key)
+            && (self.receipt.is_verified() || stays_in_sandbox(key))
+            && !self.has_changed()
     }
 
     /// The permission with this key, if the manifest declares it or only the user can add it.
@@ -93,6 +98,13 @@ impl Plugin {
     }
 }
 
+/// What a receipt can be believed about before its key has arrived.
+fn stays_in_sandbox(key: &str) -> bool {
+    const KEYS: &[&str] =
+        &[RUN, "resident", "main-view", "fs", "library", "notify", "badge", "confirm", "cindy:media.deposit"];
+    KEYS.contains(&key) || key.starts_with("tool:") || key.starts_with("panel:")
+}
+
 pub(crate) fn permission_in(manifest: &Manifest, key: &str) -> Option<Permission> {
     let added = || Permission::extra(key).filter(|_| manifest.node.is_some() || !key.starts_with("node:"));
     permissions(manifest).into_iter().find(|declared| declared.key == key).or_else(added)
@@ -120,6 +132,7 @@ pub(crate) struct Registry {
     pub claiming_command: Mutex<()>,
     /// Two plugins changing at once must not each undo the other's links.
     pub linking_skills: Mutex<()>,
+    pub changing_publishers: Mutex<()>,
 }
 
 impl Registry {
@@ -129,6 +142,10 @@ impl Registry {
 
     pub fn unreadable(&self, id: &str) -> Option<String> {
         self.entries.read().get(id)?.as_ref().err().map(|(_, cause)| cause.clone())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.read().is_empty()
     }
 
     /// Sorted by id.
@@ -158,10 +175,13 @@ impl Registry {
 impl Host {
     /// Makes a receipt the one in force.
     pub(crate) fn register(&self, receipt: Receipt) -> Arc<Plugin> {
-        let live = self.plugins.get(receipt.id.as_str()).map(|before| before.live.clone());
-        let live = live.unwrap_or_else(|| self.live_state_of(&receipt.id));
+        let before = self.plugins.get(receipt.id.as_str());
+        let live =
+            before.as_ref().map_or_else(|| self.live_state_of(&receipt.id), |before| before.live.clone());
+        let same_files = before.filter(|before| before.receipt.revision == receipt.revision);
+        let changes = same_files.map(|before| before.changes.clone()).unwrap_or_default();
         let (content, revision) = (self.profile.content(&receipt), receipt.revision.to_string());
-        let plugin = Arc::new(Plugin { receipt, content, live, revision });
+        let plugin = Arc::new(Plugin { receipt, content, live, changes, revision });
         self.plugins.entries.write().insert(plugin.id().to_string(), Ok(plugin.clone()));
         plugin
     }

@@ -58,7 +58,7 @@ impl Host {
                 let plugin = self.installed(id.as_str())?;
                 reply(self.remove_secret(&plugin, &key).await.map_err(|e| self.settings_failure(&plugin, e))?)
             }
-            Request::Keychain { retry } => reply(self.secrets.state(retry).await),
+            Request::Keychain { retry } => reply(self.keychain_state(retry).await),
             Request::OpenVault { passphrase } => {
                 reply(self.secrets.open_vault(Secret::new(passphrase)).await?)
             }
@@ -76,6 +76,25 @@ impl Host {
                 )
             }
 
+            Request::Verify { id } => reply(self.verify(&id).await?),
+            Request::Repair { id } => reply(self.repair(session, id).await?),
+            Request::Rollback { id } => reply(self.roll_back(session, &id).await?),
+            Request::CindyAccounts => reply(self.cindy_accounts().await?),
+            Request::ImportCindy { folder, owner, yes } => {
+                reply(self.import_cindy(session, folder, owner, yes).await?)
+            }
+
+            Request::TrustedKeys => reply(self.trusted_keys()?),
+            Request::TrustKey { name, public_key, reviewer } => {
+                reply(self.trust_key(session, &name, &public_key, reviewer).await?)
+            }
+            Request::DistrustKey { key_id } => reply(self.distrust_key(&key_id)?),
+            Request::Profiles => reply(self.profiles()?),
+            Request::SwitchProfile { name } => reply(self.switch_profile(session, name).await?),
+            Request::SkillFolders => reply(self.skill_folders()?),
+            Request::LinkSkills { agent, linked } => reply(self.link_skills(session, agent, linked).await?),
+
+            Request::Doctor => reply(self.doctor().await),
             Request::Node => reply(self.node.status(self).await),
 
             Request::Agents => reply(self.list_agents()),

@@ -108,6 +108,7 @@ pub(crate) fn fs(page: Arc<Page>, json: String) -> impl Future<Output = Result<F
 }
 
 async fn save(page: &Page, plugin: Permit, token: &str, write: FileWrite) -> Result<FsReply, Denial> {
+    page.host.require_verified(&plugin).map_err(Denial::plain)?;
     let ticket = plugin.live.tickets.find_for_saving(token).ok_or_else(|| bad_ticket(page, "token"))?;
     let saved = blocking(move || {
         let mut file = ticket.create(&clean_file_name(write.file_name()))?;
@@ -127,6 +128,7 @@ async fn approve_workdir(
 ) -> Result<PinnedPath, Denial> {
     let (host, id) = (&page.host, plugin.id());
     let refuse = |reason, message: &str| Denial::plain(host.refuse(id.as_str(), reason, message).record());
+    host.require_verified(plugin).map_err(Denial::plain)?;
     let call = host.require_live_call(page, call_id).map_err(Denial::plain)?;
     let conversation = &call.conversation;
     let pinned = conversation

@@ -2,17 +2,12 @@
 
 use alcove_api::{
     Failure, MainViewInfo, PanelInfo, PermissionState, PluginDetail, PluginState, PluginSummary,
-    RuntimeState, SetupState, Surface, ToolInfo,
+    RuntimeState, SetupState, SourceKind, Surface, ToolInfo,
 };
 use alcove_contract::{Manifest, PanelPosition, Permission, PluginId, permissions, text};
-use alcove_store::Icon;
+use alcove_store::{Icon, Source};
 
-use crate::{
-    Host,
-    gate::RUN,
-    install::{trust_in, what_will_not_work},
-    plugin::Plugin,
-};
+use crate::{Host, gate::RUN, install::what_will_not_work, plugin::Plugin, trust::trust_in};
 
 impl Host {
     pub(crate) fn list(&self) -> Vec<PluginSummary> {
@@ -33,10 +28,21 @@ impl Host {
             permission,
         };
         let printable = |tool: ToolInfo| ToolInfo { description: text::printable(&tool.description), ..tool };
+        let signature = self.signature_of(&plugin);
         Ok(PluginDetail {
             summary: self.summary(&plugin, &manifest),
             author: manifest.author.as_deref().map(text::one_line),
-            trust: trust_in(&receipt.source),
+            trust: trust_in(Some(&receipt.source), &signature),
+            signature,
+            source: match receipt.source {
+                Source::File { .. } => SourceKind::File,
+                Source::Folder { .. } => SourceKind::Folder,
+                Source::Example => SourceKind::Example,
+                Source::Cindy { .. } => SourceKind::Cindy,
+                Source::Recovered => SourceKind::Recovered,
+            },
+            can_roll_back: receipt.previous_package_sha256.is_some(),
+            changes: plugin.changes(),
             sha256: receipt.package_sha256.to_string(),
             installed_at: receipt.installed_at,
             runtime: self.runtime_state(id),
@@ -57,8 +63,12 @@ impl Host {
     }
 
     fn summary(&self, plugin: &Plugin, manifest: &Manifest) -> PluginSummary {
-        let state = if !plugin.receipt.enabled {
+        let state = if !plugin.changes.lock().is_empty() {
+            PluginState::Changed
+        } else if !plugin.receipt.enabled {
             PluginState::Disabled
+        } else if !plugin.receipt.is_verified() {
+            PluginState::Locked
         } else if self.runtime_state(plugin.id()) == RuntimeState::Fused || plugin.live.node.is_breaker_open()
         {
             PluginState::Crashed
@@ -68,8 +78,11 @@ impl Host {
             PluginState::Ready
         };
         let granted = |key: &str| plugin.receipt.grants.contains(key);
-        let may_show =
-            |surface| granted(RUN) && plugin.page_for(surface).is_some_and(|(key, _)| granted(key));
+        let may_show = |surface| {
+            granted(RUN)
+                && !plugin.has_changed()
+                && plugin.page_for(surface).is_some_and(|(key, _)| granted(key))
+        };
         let title = |own: &Option<String>| text::one_line(own.as_ref().unwrap_or(&manifest.name));
         PluginSummary {
             id: plugin.id().clone(),

@@ -24,7 +24,7 @@ fn median_ms(job: impl Fn()) -> f64 {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let home = tempfile::tempdir()?;
-    let root = StateRoot::open_locked(&home, false)?;
+    let root = StateRoot::open(&home, false)?;
     root.unlock(ReceiptKey::generate());
     let profile = root.profile("default")?;
 

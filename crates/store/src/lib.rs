@@ -62,7 +62,7 @@ pub use pinned::{NewFile, PinnedPath};
 pub use profile::Profile;
 pub use receipt::{Receipt, Receipts, Source};
 pub use restore::{Hint, Recoverable};
-pub use root::{StateRoot, check_source};
+pub use root::{StateRoot, check_profile_name, check_source};
 pub use seal::ReceiptKey;
 pub use shared_skills::SkillsAgent;
 pub use signature::{KeyError, Publishers, Role, SigningKey};

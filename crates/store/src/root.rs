@@ -53,16 +53,11 @@ impl StateRoot {
         path::absolute(&path).context("find", &path)
     }
 
-    /// [`StateRoot::open_locked`] with a key that everybody knows, which detects damage but not forgery.
-    pub fn open(path: impl AsRef<Path>, unattended: bool) -> Result<Self> {
-        Self::open_locked(path, unattended).inspect(|root| root.unlock(ReceiptKey::from_bytes([0; 32])))
-    }
-
     /// Opens the root, creating it if need be. `unattended` is recorded when the root is created, and is
     /// refused for a root that was created without it.
     ///
     /// Until [`StateRoot::unlock`], receipts are read as not yet verified and none is written.
-    pub fn open_locked(path: impl AsRef<Path>, unattended: bool) -> Result<Self> {
+    pub fn open(path: impl AsRef<Path>, unattended: bool) -> Result<Self> {
         let path = path.as_ref();
         disk::ensure_folder(&path::absolute(path).context("find", path)?)?;
         let path = path.canonicalize().context("find", path)?;
@@ -142,9 +137,7 @@ impl StateRoot {
 
     /// Opens a profile, creating it if need be.
     pub fn profile(&self, name: &str) -> Result<Profile> {
-        if !is_profile_name(name) {
-            return Err(StoreError::BadProfileName(name.into()));
-        }
+        check_profile_name(name)?;
         let path = self.path.join(PROFILES).join(name);
         disk::ensure_folder(&path)?;
         let new = || Profile::new(name, path, self.lock.clone(), self.sealer.clone());
@@ -172,6 +165,10 @@ impl StateRoot {
     pub(crate) fn lock_shared_skills(&self) -> MutexGuard<'_, ()> {
         self.sharing_skills.lock()
     }
+}
+
+pub fn check_profile_name(name: &str) -> Result<()> {
+    if is_profile_name(name) { Ok(()) } else { Err(StoreError::BadProfileName(name.into())) }
 }
 
 fn is_profile_name(name: &str) -> bool {

@@ -65,7 +65,7 @@ impl Partition {
     /// Whether the plugin has stored more than it may, or its network process has ended and taken all with it.
     pub fn fault(&self) -> Option<Death> {
         match self.network_process.as_ref()?.private_memory() {
-            Some(bytes) => (bytes > PAGE_MEMORY_LIMIT).then_some(Death::OutOfMemory),
+            Some(bytes) => (bytes > PAGE_MEMORY_LIMIT).then_some(Death::OutOfStorage),
             None => Some(Death::Crashed),
         }
     }

@@ -8,7 +8,7 @@ use alcove_gateway::{desktop, launch};
 use super::{absolute, host};
 use crate::output::{Format, Result, usage};
 
-pub fn open_window(files: &[PathBuf]) -> Result {
+pub async fn open_window(files: &[PathBuf], profile: Option<&str>) -> Result {
     if let Some(missing) = files.iter().find(|file| !file.exists()) {
         return Err(Failure::new(code::INVALID_REQUEST, format!("There is no file {missing:?}.")).into());
     }
@@ -17,11 +17,16 @@ pub fn open_window(files: &[PathBuf]) -> Result {
             `alcove --help` lists the commands that work without one.";
         return Err(Failure::new("NO_DISPLAY", message).into());
     }
-    become_app(files.iter().map(|file| absolute(file)).collect::<Result<Vec<_>>>()?)
+    if let Some(name) = profile
+        && let Some(client) = host::connect_if_running().await?.filter(|client| client.info().on_desktop)
+    {
+        host::switch_profile(client, name).await?;
+    }
+    become_app(files.iter().map(|file| absolute(file)).collect::<Result<Vec<_>>>()?, profile)
 }
 
-pub fn serve(unattended: bool) -> Result {
-    become_app(["--serve"].into_iter().chain(unattended.then_some("--unattended")))
+pub fn serve(unattended: bool, profile: Option<&str>) -> Result {
+    become_app(["--serve"].into_iter().chain(unattended.then_some("--unattended")), profile)
 }
 
 pub async fn quit(format: Format) -> Result {
@@ -43,8 +48,9 @@ pub async fn mcp(workdir: Option<PathBuf>) -> Result {
 }
 
 /// Returns only if it fails.
-fn become_app(arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Result {
+fn become_app(arguments: impl IntoIterator<Item: AsRef<OsStr>>, profile: Option<&str>) -> Result {
     let app = launch::app_path()?;
-    let cause = Command::new(&app).args(arguments).exec();
+    let cause =
+        Command::new(&app).args(profile.map(|name| format!("--profile={name}"))).args(arguments).exec();
     Err(Failure::new(code::HOST_UNREACHABLE, format!("Cannot run {}: {cause}.", app.display())).into())
 }

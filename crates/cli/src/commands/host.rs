@@ -2,16 +2,18 @@
 
 use std::{env, path::PathBuf, pin::pin, time::Duration};
 
-use alcove_api::{Failure, Hello, Request};
+use alcove_api::{Failure, Hello, Request, code};
 use alcove_gateway::{Client, launch};
 use alcove_store::StateRoot;
 use serde::de::DeserializeOwned;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use crate::output::note;
 
 /// A request that is refused, or needs no question, is answered sooner than this.
 const QUESTION_DELAY: Duration = Duration::from_millis(300);
+const RESTART_POLL: Duration = Duration::from_millis(20);
+const RESTART_LIMIT: Duration = Duration::from_secs(30);
 
 pub fn root() -> Result<PathBuf, Failure> {
     StateRoot::locate().map_err(Failure::internal)
@@ -29,6 +31,29 @@ pub async fn connect() -> Result<Client, Failure> {
 
 pub async fn connect_if_running() -> Result<Option<Client>, Failure> {
     Client::connect(&root()?, &hello()).await
+}
+
+/// A host started for `--yes` would be attended, and would mark a new state root as such for good.
+pub async fn connect_for_install(yes: bool) -> Result<Client, Failure> {
+    let no_host = "Alcove is not running, and --yes never starts it. Run `alcove serve --unattended` first, or leave out \
+                   --yes and confirm in the window.";
+    match yes {
+        true => connect_if_running().await?.ok_or_else(|| Failure::new(code::HOST_UNREACHABLE, no_host)),
+        false => connect().await,
+    }
+}
+
+/// Returns once the host has restarted itself on that profile.
+pub async fn switch_profile(client: Client, name: &str) -> Result<(), Failure> {
+    ask_user::<()>(&client, Request::SwitchProfile { name: name.to_owned() }).await?;
+    let restarted = async {
+        while !connect_if_running().await?.is_some_and(|client| client.info().profile == name) {
+            sleep(RESTART_POLL).await;
+        }
+        Ok(())
+    };
+    let gone = |_| Failure::new(code::HOST_UNREACHABLE, "Alcove did not come back after switching profile.");
+    timeout(RESTART_LIMIT, restarted).await.map_err(gone)?
 }
 
 /// For a request that may wait for the user's answer in the window.

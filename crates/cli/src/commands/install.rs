@@ -12,9 +12,7 @@ use crate::{
 pub async fn run(install: Install, format: Format) -> Result {
     let Install { plugin, yes, deny, allow_reserved_id } = install;
     let mut request = InstallRequest { path: absolute(&plugin)?, deny, allow_reserved_id, terminal: None };
-    // A host started here would be attended, and would mark a new state root as such for good.
-    let client =
-        if yes { host::connect_if_running().await?.ok_or_else(no_host)? } else { host::connect().await? };
+    let client = host::connect_for_install(yes).await?;
 
     let unattended = client.info().unattended;
     if yes {
@@ -45,14 +43,6 @@ async fn ask_on_terminal(client: &Client, request: &InstallRequest) -> Result<Te
         sha256: review.sha256.unwrap_or_default(),
         installed_revision: review.installed.map(|copy| copy.revision),
     })
-}
-
-fn no_host() -> Failure {
-    Failure::new(
-        code::HOST_UNREACHABLE,
-        "Alcove is not running, and --yes never starts it. Run `alcove serve --unattended` first, or leave out \
-         --yes and confirm in the window.",
-    )
 }
 
 fn no_terminal() -> Failure {

@@ -7,6 +7,8 @@ mod install;
 mod log;
 mod package;
 mod secret;
+mod signing;
+mod upkeep;
 
 use std::path::{self, Path, PathBuf};
 
@@ -15,13 +17,35 @@ use alcove_gateway::{Outcome, mcp::SERVER_NAME};
 use serde_json::json;
 
 use crate::{
-    arguments::{Arguments, Command, Permission, Plugin},
+    arguments::{Arguments, Command, ImportCindy, Install, Permission, Plugin},
     output::{Format, Result, note, usage},
     show,
 };
 
 pub async fn run(arguments: Arguments, format: Format) -> Result {
-    let Some(command) = arguments.command else { return app::open_window(&arguments.files) };
+    let profile = arguments.profile.as_deref();
+    let Some(command) = arguments.command else { return app::open_window(&arguments.files, profile).await };
+    match (&command, profile) {
+        (Command::Serve { .. }, _) | (_, None) => {}
+        (
+            Command::Mcp { .. }
+            | Command::Quit
+            | Command::Inspect { .. }
+            | Command::Pack { .. }
+            | Command::Keygen { .. }
+            | Command::Sign(_),
+            _,
+        ) => {
+            return Err(usage("This command takes no --profile."));
+        }
+        (
+            Command::Install(Install { yes, .. }) | Command::ImportCindy(ImportCindy { yes, .. }),
+            Some(name),
+        ) => {
+            host::switch_profile(host::connect_for_install(*yes).await?, name).await?;
+        }
+        (_, Some(name)) => host::switch_profile(host::connect().await?, name).await?,
+    }
     let change = async |request, done: String| {
         let client = host::connect().await?;
         match request {
@@ -31,7 +55,7 @@ pub async fn run(arguments: Arguments, format: Format) -> Result {
         format.done(done)
     };
     match command {
-        Command::Serve { unattended } => app::serve(unattended),
+        Command::Serve { unattended } => app::serve(unattended, profile),
         Command::Quit => app::quit(format).await,
         Command::Mcp { workdir } => app::mcp(workdir).await,
         Command::Inspect { plugin } => package::inspect(&plugin, format),
@@ -41,6 +65,16 @@ pub async fn run(arguments: Arguments, format: Format) -> Result {
         Command::Secret(secret) => secret::run(secret, format).await,
         Command::Vault => secret::vault(format).await,
         Command::Log(log) => log::run(log, format).await,
+        Command::Verify(Plugin { id }) => upkeep::verify(id, format).await,
+        Command::Repair(Plugin { id }) => upkeep::repair(id, format).await,
+        Command::Rollback(Plugin { id }) => upkeep::rollback(id, format).await,
+        Command::ImportCindy(import) => upkeep::import_cindy(import, format).await,
+        Command::Profile => upkeep::profiles(format).await,
+        Command::Skills { command } => upkeep::skills(command, format).await,
+        Command::Doctor => upkeep::doctor(format).await,
+        Command::Keygen { key } => signing::keygen(&key, format),
+        Command::Sign(sign) => signing::sign(sign, format),
+        Command::Publisher(publisher) => signing::publisher(publisher, format).await,
         Command::List => {
             let plugins: Vec<PluginSummary> = host::connect().await?.ask(Request::List).await?;
             let rows = plugins.iter().map(|PluginSummary { id, name, version, enabled, state, .. }| {

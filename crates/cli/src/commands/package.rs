@@ -25,10 +25,7 @@ pub fn inspect(plugin: &Path, format: Format) -> Result {
 pub fn pack(folder: &Path, output: Option<PathBuf>, format: Format) -> Result {
     let (review, bytes) = alcove_host::pack(&absolute(folder)?)?;
     let name = format!("{}-{}.cindy", review.id, for_file_name(&review.version));
-    let path = absolute(&output.unwrap_or_else(|| folder.join(name)))?;
-    write_atomically(&path, &bytes).map_err(|cause| {
-        Failure::new("WRITE_FAILED", format!("Cannot write {}: {cause}.", path.display()))
-    })?;
+    let path = write(&output.unwrap_or_else(|| folder.join(name)), &bytes)?;
     let packed = json!({
         "cindyPath": path.to_string_lossy(),
         "id": review.id,
@@ -42,6 +39,15 @@ pub fn pack(folder: &Path, output: Option<PathBuf>, format: Format) -> Result {
 /// A plugin's version is any text.
 fn for_file_name(version: &str) -> String {
     version.replace(|c: char| !c.is_ascii_alphanumeric() && !".-+".contains(c), "_")
+}
+
+/// Gives the absolute path.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<PathBuf> {
+    let path = absolute(path)?;
+    write_atomically(&path, bytes).map_err(|cause| {
+        Failure::new("WRITE_FAILED", format!("Cannot write {}: {cause}.", path.display()))
+    })?;
+    Ok(path)
 }
 
 fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {

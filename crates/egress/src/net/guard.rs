@@ -70,6 +70,8 @@ impl VettedTarget {
     }
 }
 
+const PROXY_PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
+
 impl Egress {
     pub(crate) async fn vet<P: Policy>(
         &self,
@@ -140,6 +142,18 @@ impl Egress {
         }
         let tunnel = proxy.open_tunnel(stream, to, target.port).await;
         tunnel.map_err(|error| proxy.error(format_args!("refused to connect to {} ({error})", target.name)))
+    }
+
+    /// The address of the proxy, if one is set, once it has taken a connection. Nothing is sent through it.
+    pub async fn check_proxy(&self) -> Result<Option<String>, NetError> {
+        let Some(proxy) = self.0.proxy_rules.for_host(&Host::Domain("example.com".into()))? else {
+            return Ok(None);
+        };
+        let connect = async { self.connect(&self.resolve(&proxy.host).await.ok()?, proxy.port).await.ok() };
+        match tokio::time::timeout(PROXY_PATIENCE, connect).await {
+            Ok(Some(_)) => Ok(Some(format!("{}:{}", proxy.host, proxy.port))),
+            _ => Err(proxy.error(format_args!("does not answer"))),
+        }
     }
 
     async fn connect(&self, addresses: &[IpAddr], port: u16) -> std::io::Result<(IpAddr, Stream)> {

@@ -72,6 +72,11 @@ impl Egress {
         }))
     }
 
+    /// Loads the trusted certificates, and gives the file that adds to the system's, if one is set.
+    pub async fn check_certificates(&self) -> Result<Option<PathBuf>, NetError> {
+        self.0.tls.check().await
+    }
+
     /// Raw TCP to a name or an IP literal, under the same guard and proxy as a request.
     pub async fn tunnel<P: Policy>(
         &self,

@@ -51,6 +51,10 @@ impl Tls {
         })
     }
 
+    pub(super) async fn check(&self) -> Result<Option<PathBuf>, NetError> {
+        self.connector.get_or_try_init(|| self.load()).await.map(|_| self.ca_file.clone())
+    }
+
     async fn load(&self) -> Result<TlsConnector, NetError> {
         let ca_file = self.ca_file.clone();
         let loading = tokio::task::spawn_blocking(move || configure(ca_file.as_deref()));

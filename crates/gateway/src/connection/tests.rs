@@ -36,7 +36,13 @@ impl Stage {
         let (source, meeting) = (events.clone(), Arc::new(Barrier::new(20)));
         tokio::spawn(async move {
             let mut connection = Connection::new(listener.accept().await?.0);
-            let info = HostInfo { version: "1".into(), pid: 1, unattended: false, on_desktop: true };
+            let info = HostInfo {
+                version: "1".into(),
+                pid: 1,
+                profile: "default".into(),
+                unattended: false,
+                on_desktop: true,
+            };
             let connect = |hello: Hello| match hello.token {
                 None => Ok(((), info)),
                 Some(_) => Err(Failure::new(code::PERMISSION_DENIED, "unknown token")),

@@ -22,11 +22,12 @@ pub(super) struct Approved {
     sha256: Sha256,
     installed_revision: Option<String>,
     denied: BTreeSet<String>,
+    acknowledged_reserved_id: bool,
 }
 
 impl Host {
     pub(super) async fn seek_consent(
-        &self,
+        self: &std::sync::Arc<Self>,
         candidate: &Candidate,
         policy: Policy,
         deny: Vec<String>,
@@ -36,6 +37,7 @@ impl Host {
         if let Some(key) = deny.iter().find(|key| permission_in(package.manifest(), key).is_none()) {
             return Err(unknown_permission(id, key));
         }
+        self.require_unlocked().await?;
         self.check_command_is_free(package.manifest())?;
         let review = self.review(candidate);
         let installed_revision = review.installed.as_ref().map(|copy| copy.revision.clone());
@@ -73,7 +75,12 @@ impl Host {
             );
             return Err(Failure::new(code::ID_RESERVED, message));
         }
-        Ok(Approved { sha256: package.sha256(), installed_revision, denied })
+        Ok(Approved {
+            sha256: package.sha256(),
+            installed_revision,
+            denied,
+            acknowledged_reserved_id: needs_acknowledgement,
+        })
     }
 
     /// Code from another kind of source would inherit the plugin's secrets and data, which is a gain too.
@@ -83,7 +90,11 @@ impl Host {
             let (old, new) = (&installed.receipt.source, &candidate.source);
             discriminant(old) == discriminant(new) || (is_local(old) && is_local(new))
         });
-        review.installed.is_some() && review.permissions.is_empty() && !review.reserved_id && same_source
+        review.installed.is_some()
+            && review.permissions.is_empty()
+            && !review.reserved_id
+            && !review.signer_changed
+            && same_source
     }
 }
 
@@ -115,6 +126,10 @@ impl Approved {
             );
         }
         Ok(&grants - &self.denied)
+    }
+
+    pub fn acknowledged_reserved_id(&self) -> bool {
+        self.acknowledged_reserved_id
     }
 
     /// For the audit log.

@@ -1,6 +1,9 @@
 //! Installing and updating, in two phases: ask with no lock held, then check again and commit.
 
+mod batch;
 mod consent;
+mod import;
+mod restore;
 mod review;
 
 use std::sync::{Arc, OnceLock};
@@ -10,14 +13,16 @@ use alcove_contract::{Manifest, PluginId, text};
 use alcove_store::{InstallRecord, Source, VerifiedPackage, check_source};
 
 use self::consent::{Approved, Policy};
+pub(crate) use self::review::what_will_not_work;
 pub use self::review::{inspect, pack};
-pub(crate) use self::review::{trust_in, what_will_not_work};
-use crate::{Host, Session, blocking, failure::FromStore, gate::Reason};
+use crate::{Host, Session, blocking, failure::FromStore, gate::Reason, plugin::Plugin};
 
 /// A package, and where it was found.
 pub(crate) struct Candidate {
     package: Arc<VerifiedPackage>,
     source: Source,
+    /// It is the kept package, and `source` only says where the plugin first came from.
+    is_rollback: bool,
 }
 
 #[derive(Default)]
@@ -64,7 +69,11 @@ impl Host {
         let open =
             |bytes: &&[u8]| VerifiedPackage::from_bytes(bytes.to_vec()).expect("the build packed it").into();
         let packages = self.examples.0.get_or_init(|| self.options.examples.iter().map(open).collect());
-        packages.iter().map(|package| Candidate { package: package.clone(), source: Source::Example })
+        packages.iter().map(|package| Candidate {
+            package: package.clone(),
+            source: Source::Example,
+            is_rollback: false,
+        })
     }
 
     async fn open_candidate(&self, path: std::path::PathBuf) -> Result<Candidate, Failure> {
@@ -76,7 +85,7 @@ impl Host {
             check_source(&path, &root).or_failure()?;
             let package = Arc::new(VerifiedPackage::open(&path).or_failure()?);
             let source = if path.is_dir() { Source::Folder { path } } else { Source::File { path } };
-            Ok(Candidate { package, source })
+            Ok(Candidate { package, source, is_rollback: false })
         })
         .await
     }
@@ -86,6 +95,8 @@ impl Host {
         candidate: Candidate,
         approved: Approved,
     ) -> Result<Installed, Failure> {
+        // The first install makes the key, and only once the user has said yes.
+        self.unlock().await?;
         let changing = self.plugins.lock(&candidate.package.manifest().id).await;
         let host = self.clone();
         blocking(move || {
@@ -100,46 +111,60 @@ impl Host {
         candidate: &Candidate,
         approved: &Approved,
     ) -> Result<Installed, Failure> {
-        let Candidate { package, source } = candidate;
+        let Candidate { package, source, is_rollback } = candidate;
         let id = &package.manifest().id;
         if let Source::File { path } | Source::Folder { path } = source
+            && !is_rollback
             && !package.is_still_at(path).or_failure()?
         {
             return Err(self.package_changed(id));
         }
-        let claim = package.manifest().command.is_some().then(|| self.plugins.claiming_command.lock());
-        self.check_command_is_free(package.manifest())?;
+        let claim = self.claim_command(package.manifest())?;
         let before = self.plugins.get(id.as_str());
         let before = before.as_ref().map(|plugin| &plugin.receipt);
         let record = InstallRecord {
             grants: approved.grants(package, before)?,
             enabled: before.is_none_or(|receipt| receipt.enabled),
             source: source.clone(),
-            // Consent is never given without it.
-            reserved_id_acknowledged: id.is_reserved(),
+            reserved_id_acknowledged: approved.acknowledged_reserved_id()
+                || before.is_some_and(|receipt| receipt.reserved_id_acknowledged),
         };
         let plugin = self.register(self.profile.install(package, record, before).or_failure()?);
         drop(claim);
 
-        let version = text::one_line(&plugin.manifest().version);
-        let event = self.audit(if before.is_some() { "update" } else { "install" }, id.as_str());
-        event
-            .field("version", &version)
-            .field("sha256", package.sha256())
-            .field("denied", approved.denied())
-            .record();
-        self.restart(id);
-        self.settle(id);
-        // The install stands either way, and the next start tries again.
-        self.profile.prune(&plugin.receipt).unwrap_or_else(crate::warn);
+        let event = if *is_rollback { "rollback" } else { before.map_or("install", |_| "update") };
+        self.take_up(&plugin, event, approved.denied());
         Ok(Installed {
             id: id.clone(),
             name: self.name_of(&plugin).name,
-            version,
+            version: text::one_line(&plugin.manifest().version),
             previous_version: before.map(|receipt| text::one_line(&receipt.manifest.version)),
             enabled: plugin.receipt.enabled,
             limitations: what_will_not_work(&self.localized(&plugin)),
         })
+    }
+
+    /// Logs a revision that has just been committed, and puts it in the place of whatever ran before.
+    fn take_up(self: &Arc<Self>, plugin: &Plugin, event: &str, denied: String) {
+        let (id, receipt) = (plugin.id(), &plugin.receipt);
+        let signer = receipt.signer.as_ref().map(|signer| signer.key_id.as_str()).unwrap_or_default();
+        let entry =
+            self.audit(event, id.as_str()).field("version", text::one_line(&receipt.manifest.version));
+        entry
+            .field("sha256", receipt.package_sha256)
+            .field("signer", signer)
+            .field("denied", denied)
+            .record();
+        self.restart(id);
+        self.settle(id);
+        // The install stands either way, and the next start tries again.
+        self.profile.prune(receipt).unwrap_or_else(crate::warn);
+    }
+
+    /// Hold what this returns until the plugin is registered.
+    fn claim_command(&self, manifest: &Manifest) -> Result<Option<parking_lot::MutexGuard<'_, ()>>, Failure> {
+        let claim = manifest.command.is_some().then(|| self.plugins.claiming_command.lock());
+        self.check_command_is_free(manifest).map(|()| claim)
     }
 
     fn package_changed(&self, id: &PluginId) -> Failure {

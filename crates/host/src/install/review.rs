@@ -4,13 +4,14 @@ use std::{fs::File, io::Read, path::Path};
 
 use alcove_api::{Failure, InstalledCopy, Review, Trust};
 use alcove_contract::{
-    Limitation, Manifest, Permission, PermissionKind, diff, limitations, limits::MANIFEST_BYTES, permissions,
-    text,
+    Limitation, Manifest, Permission, PermissionKind, TrustLevel, TrustRecord, diff, limitations,
+    limits::MANIFEST_BYTES, permissions, text,
 };
-use alcove_store::{PackageError, Receipt, Source, StateRoot, VerifiedPackage, check_source};
+use alcove_store::{PackageError, Publishers, Receipt, Source, StateRoot, VerifiedPackage, check_source};
 use base64::prelude::*;
 
 use super::Candidate;
+use crate::trust::trust_in;
 use crate::{
     Host,
     failure::FromStore,
@@ -26,6 +27,8 @@ const IMPLEMENTED: &[&str] = &[
     "connections",
     "exchange",
     "fs",
+    "gh-cli",
+    "skill",
     "library",
     "main-view",
     "media",
@@ -45,10 +48,6 @@ pub(crate) fn what_will_not_work(manifest: &Manifest) -> Vec<Limitation> {
         }
     }
     found
-}
-
-pub(crate) fn trust_in(source: &Source) -> Trust {
-    if *source == Source::Example { Trust::Bundled } else { Trust::Unverified }
 }
 
 /// Reviews a package, a plugin's folder or a manifest alone, as for a first install.
@@ -73,16 +72,32 @@ pub fn pack(folder: &Path) -> Result<(Review, Vec<u8>), Failure> {
 }
 
 impl Host {
-    pub(super) fn review(&self, Candidate { package, source }: &Candidate) -> Review {
+    pub(super) fn review(&self, Candidate { package, source, .. }: &Candidate) -> Review {
         let installed = self.plugins.get(package.manifest().id.as_str());
+        self.review_of(package, source, installed.as_ref().map(|plugin| &plugin.receipt))
+    }
+
+    pub(super) fn review_of(
+        &self,
+        package: &VerifiedPackage,
+        source: &Source,
+        installed: Option<&Receipt>,
+    ) -> Review {
         let manifest = localize(package.manifest(), package.translations(), self.locale());
+        // A forged review counts for nothing here, and the install itself refuses it.
+        let signature = package.trust(&self.publishers().unwrap_or_default()).unwrap_or_default();
+        let old_key = installed.and_then(|receipt| receipt.signer.as_ref()).map(|signer| &signer.key_id);
+        let unsigned = of_manifest(&manifest, installed);
         let mut review = Review {
             sha256: Some(package.sha256().to_string()),
-            trust: trust_in(source),
-            ..of_manifest(&manifest, installed.as_ref().map(|plugin| &plugin.receipt))
+            trust: trust_in(Some(source), &signature),
+            signer_changed: old_key.is_some() && old_key != package.signer().map(|signer| &signer.key_id),
+            reserved_id: unsigned.reserved_id && signature.level == TrustLevel::Unverified,
+            signature,
+            ..unsigned
         };
         // Outside the sandbox, any new code can do anything, whatever its manifest says.
-        if let Some(Receipt { grants, package_sha256, .. }) = installed.as_ref().map(|plugin| &plugin.receipt)
+        if let Some(Receipt { grants, package_sha256, .. }) = installed
             && grants.contains(FULL_ACCESS)
             && *package_sha256 != package.sha256()
         {
@@ -101,7 +116,8 @@ pub(super) fn with_icon(review: Review, package: &VerifiedPackage) -> Review {
 
 fn of_package(package: &VerifiedPackage) -> Review {
     let manifest = localize(package.manifest(), package.translations(), system_locale());
-    Review { sha256: Some(package.sha256().to_string()), ..of_manifest(&manifest, None) }
+    let signature = package.trust(&Publishers::default()).unwrap_or_default();
+    Review { sha256: Some(package.sha256().to_string()), signature, ..of_manifest(&manifest, None) }
 }
 
 fn of_manifest(manifest: &Manifest, installed: Option<&Receipt>) -> Review {
@@ -128,6 +144,8 @@ fn of_manifest(manifest: &Manifest, installed: Option<&Receipt>) -> Review {
         icon: None,
         sha256: None,
         trust: Trust::Unverified,
+        signature: TrustRecord::default(),
+        signer_changed: false,
         reserved_id: manifest.id.is_reserved()
             && !installed.is_some_and(|receipt| receipt.reserved_id_acknowledged),
         installed: installed.map(|receipt| InstalledCopy {

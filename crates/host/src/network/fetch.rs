@@ -80,11 +80,10 @@ impl Fetch<'_> {
         let policy = PluginPolicy::new(host, &self.plugin, occasion);
         let method = request.method.clone();
         policy.note(method.as_str(), None);
-        // Nothing yet shows that a copy is the vendor's own, so none may borrow the `gh` login.
         let signing = Signing {
             network: &self.plugin.manifest().network,
             account: auth_account.as_deref(),
-            vendor_copy: false,
+            vendor_copy: host.may_borrow_gh_login(&self.plugin),
         };
         let response = live
             .credentials

@@ -59,7 +59,8 @@ impl<'a> PluginPolicy<'a> {
 
     /// The plugin as it stands now, provided that it is still the revision whose manifest is being used.
     fn current(&self) -> Result<Permit, Refusal> {
-        self.host.permit(Subject::revision_of(self.plugin), RUN)
+        let plugin = self.host.permit(Subject::revision_of(self.plugin), RUN)?;
+        self.host.require_verified(&plugin).map(|()| plugin)
     }
 
     fn standing(&self, name: &str) -> Result<Standing, Refusal> {

@@ -78,9 +78,14 @@ impl Host {
         let text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
             name.into_string().ok().zip(value.into_string().ok())
         };
+        let session_sockets = env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
+        let keyrings = env::home_dir().map(|home| home.join(".local/share/keyrings"));
         Setup {
             folder: self.root.path().join("cache/worker"),
-            hidden: vec![self.root.path().to_owned()],
+            hidden: [Some(self.root.path().to_owned()), session_sockets, keyrings]
+                .into_iter()
+                .flatten()
+                .collect(),
             ca_file: env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty()).map(PathBuf::from),
             environment: env::vars_os().filter_map(text).collect(),
         }

@@ -20,7 +20,7 @@ pub(crate) use self::{
     request::request,
 };
 use crate::{
-    Host, blocking,
+    Host,
     gate::{RUN, Subject},
     plugin::Plugin,
 };
@@ -125,7 +125,8 @@ impl Host {
             return Ok(workers);
         }
         let (runtime, node) = self.node.ready(self).await?;
-        self.verify_content(seen).await?;
+        // Node reads the plugin's files by itself, so all are checked before it starts.
+        self.check_content(seen.id()).await.map_err(|failure| failure.message)?;
         state.closed().await;
         let mut running = state.running.lock();
         // Under the lock that settling takes, so that no worker starts behind a revocation's back.
@@ -148,13 +149,6 @@ impl Host {
             _closing_revoked_connections: AbortOnDropHandle::new(watching),
         });
         Ok(workers)
-    }
-
-    /// Node reads the plugin's files by itself, so all are checked before it starts.
-    async fn verify_content(&self, plugin: &Plugin) -> Result<(), String> {
-        let (content, files) = (plugin.content.clone(), plugin.receipt.files.clone());
-        let checked = blocking(move || files.keys().try_for_each(|path| content.read(path).map(drop))).await;
-        checked.inspect_err(|error| self.note_tampering(plugin, error)).map_err(|error| error.to_string())
     }
 
     /// Brings the workers into line with the plugin's receipt.

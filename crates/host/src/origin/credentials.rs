@@ -24,7 +24,13 @@ impl Exchange<'_> {
             ("GET", []) => {
                 self.load_tails().await;
                 Ok(json_reply(
-                    self.credentials().secrets(self.network(), &self.plugin.binding_keys(), false).await,
+                    self.credentials()
+                        .secrets(
+                            self.network(),
+                            &self.plugin.binding_keys(),
+                            self.host.may_borrow_gh_login(&self.plugin),
+                        )
+                        .await,
                 ))
             }
             ("PUT" | "POST", [key]) => {

@@ -92,6 +92,9 @@ impl Page {
 impl Host {
     /// Starts the plugin's logic page if need be, and waits until it has loaded.
     pub(crate) async fn wake(self: &Arc<Self>, id: &PluginId) -> Result<Awake, Failure> {
+        if self.logic_page(id).is_none() {
+            self.check_content(id).await?;
+        }
         let awake = self.start_logic_page(id)?;
         match awake.reach(|phase| *phase != Phase::Loading).await {
             Phase::Loaded => Ok(awake),

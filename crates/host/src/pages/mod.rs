@@ -89,6 +89,7 @@ pub enum Death {
     Crashed,
     Hung,
     OutOfMemory,
+    OutOfStorage,
     NeverLoaded,
     NotOpened(String),
 }
@@ -99,6 +100,7 @@ impl Death {
             Self::Crashed => "crashed",
             Self::Hung => "hung",
             Self::OutOfMemory => "out-of-memory",
+            Self::OutOfStorage => "out-of-storage",
             Self::NeverLoaded => "never-loaded",
             Self::NotOpened(_) => "not-opened",
         }
@@ -111,6 +113,9 @@ impl fmt::Display for Death {
             Self::Crashed => write!(f, "Its page crashed."),
             Self::Hung => write!(f, "Its page did not respond for {} s.", PAGE_HANG_LIMIT.as_secs()),
             Self::OutOfMemory => write!(f, "Its page used more than {} MiB.", PAGE_MEMORY_LIMIT >> 20),
+            Self::OutOfStorage => {
+                write!(f, "Its browser storage grew past {} MiB, and was cleared.", PAGE_MEMORY_LIMIT >> 20)
+            }
             Self::NeverLoaded => write!(f, "Its page did not finish loading."),
             Self::NotOpened(cause) => f.write_str(cause),
         }

@@ -1,10 +1,10 @@
 //! What agents can look up about plugins. Answers come from receipts, and start nothing.
 
 use alcove_api::{AgentPlugin, Failure, ManualEntry, ManualPage, code};
-use alcove_contract::Manifest;
+use alcove_contract::Document;
 use alcove_store::ContentError;
 
-use crate::{Host, gate::RUN, plugin::Plugin, summary::tools_of};
+use crate::{Host, gate::RUN, plugin::Plugin, skills::SKILL_PREFIX, summary::tools_of};
 
 const PATHS_SUGGESTED: usize = 32;
 
@@ -25,12 +25,30 @@ impl Host {
         let page =
             |manual, content| ManualPage { ok: true, manual, content, error_code: None, message: None };
         let Some(path) = path.filter(|path| !path.is_empty()) else {
-            return Ok(page(index(plugin.manifest()), String::new()));
+            return Ok(page(index(&plugin), String::new()));
         };
-        match plugin.content.manual(path) {
+        let read = match path.strip_prefix(SKILL_PREFIX) {
+            Some(rest) => {
+                let (name, file) = rest.split_once('/').unwrap_or((rest, "SKILL.md"));
+                if plugin.manifest().skills.iter().any(|skill| skill.name == name) {
+                    drop(self.permit(id, &format!("{SKILL_PREFIX}{name}"))?);
+                }
+                plugin
+                    .content
+                    .skill_file(name, file)
+                    .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+            }
+            None => plugin.content.manual(path),
+        };
+        match read {
             Ok(content) => Ok(page(Vec::new(), content)),
             Err(ContentError::NotFound(_)) => {
-                let paths = plugin.content.manual_paths().into_iter().take(PATHS_SUGGESTED);
+                let skill_files = plugin.granted_skills().flat_map(|skill| {
+                    let files = plugin.content.skill_paths(&skill.name).into_iter();
+                    files.map(|file| format!("{SKILL_PREFIX}{}/{file}", skill.name))
+                });
+                let paths =
+                    plugin.content.manual_paths().into_iter().chain(skill_files).take(PATHS_SUGGESTED);
                 let usable = paths.map(|name| {
                     let item = plugin.manifest().manuals.iter().find(|manual| manual.name == name);
                     ManualEntry {
@@ -65,15 +83,18 @@ impl Host {
             tools: tools_of(&manifest)
                 .filter(|tool| plugin.may(RUN) && plugin.may(&format!("tool:{}", tool.name)))
                 .collect(),
-            manual: index(&manifest),
+            manual: index(plugin),
             setup: (!setup.groups.is_empty() || setup.reauth_suggest.is_some()).then_some(setup),
         }
     }
 }
 
-fn index(manifest: &Manifest) -> Vec<ManualEntry> {
-    let manuals = manifest.manuals.iter();
-    manuals
-        .map(|manual| ManualEntry { name: manual.name.clone(), description: manual.description.clone() })
-        .collect()
+/// The plugin's manuals, and the skills that it has been granted.
+fn index(plugin: &Plugin) -> Vec<ManualEntry> {
+    let entry = |prefix: &str, item: &Document| ManualEntry {
+        name: format!("{prefix}{}", item.name),
+        description: item.description.clone(),
+    };
+    let manuals = plugin.manifest().manuals.iter().map(|manual| entry("", manual));
+    manuals.chain(plugin.granted_skills().map(|skill| entry(SKILL_PREFIX, skill))).collect()
 }

@@ -32,6 +32,9 @@ impl Host {
         call: ToolCall,
     ) -> Result<CallSuccess, Failure> {
         let (started, conversation) = (Instant::now(), &session.conversation);
+        if !self.root.is_unlocked() {
+            self.try_unlock().await;
+        }
         if call.grant_only == Some(true) {
             return success(&Box::pin(self.grant_attachments(conversation, &call)).await?, Map::new());
         }

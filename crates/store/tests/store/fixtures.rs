@@ -99,7 +99,7 @@ pub fn id(text: &str) -> PluginId {
 pub const KEY: [u8; 32] = [7; 32];
 
 pub fn open_root(home: impl AsRef<Path>) -> StateRoot {
-    let root = StateRoot::open_locked(home, false).unwrap();
+    let root = StateRoot::open(home, false).unwrap();
     root.unlock(ReceiptKey::from_bytes(KEY));
     root
 }

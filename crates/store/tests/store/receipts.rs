@@ -21,7 +21,7 @@ fn refusal(profile: &Profile) -> &'static str {
 }
 
 fn locked(home: &Path) -> (StateRoot, Profile) {
-    let root = StateRoot::open_locked(home, false).unwrap();
+    let root = StateRoot::open(home, false).unwrap();
     let profile = root.profile("default").unwrap();
     (root, profile)
 }

@@ -12,32 +12,32 @@ use crate::fixtures::*;
 fn a_root_is_private_and_has_one_holder_and_one_id() {
     let home = TempDir::new().unwrap();
     let path = home.path().join("share/alcove");
-    let root = StateRoot::open_locked(&path, false).unwrap();
+    let root = StateRoot::open(&path, false).unwrap();
     let (id, profile) = (root.id(), root.profile("default").unwrap());
     assert_eq!((mode(&path), mode(&path.join("root.json"))), (0o700, 0o600));
     assert_eq!(files_under(&path), ["lock", "root.json"]);
     assert_eq!(root.profile("../x").err().unwrap().code(), "PROFILE_NAME_INVALID");
 
     drop(root);
-    assert_eq!(StateRoot::open_locked(&path, false).err().unwrap().code(), "STATE_LOCKED");
+    assert_eq!(StateRoot::open(&path, false).err().unwrap().code(), "STATE_LOCKED");
     drop(profile);
-    assert_eq!(StateRoot::open_locked(&path, false).unwrap().id(), id);
-    assert_ne!(StateRoot::open_locked(home.path().join("other"), false).unwrap().id(), id);
+    assert_eq!(StateRoot::open(&path, false).unwrap().id(), id);
+    assert_ne!(StateRoot::open(home.path().join("other"), false).unwrap().id(), id);
 }
 
 #[test]
 fn only_a_root_created_unattended_opens_so() {
     let created = TempDir::new().unwrap();
     for unattended in [true, false, true] {
-        assert!(StateRoot::open_locked(&created, unattended).unwrap().unattended());
+        assert!(StateRoot::open(&created, unattended).unwrap().unattended());
     }
 
     let (home, profile) = profile();
     drop(profile);
-    assert_eq!(StateRoot::open_locked(&home, true).err().unwrap().code(), "NOT_UNATTENDED");
+    assert_eq!(StateRoot::open(&home, true).err().unwrap().code(), "NOT_UNATTENDED");
     fs::remove_file(home.path().join("root.json")).unwrap();
-    assert_eq!(StateRoot::open_locked(&home, true).err().unwrap().code(), "NOT_UNATTENDED");
-    assert!(!StateRoot::open_locked(&home, false).unwrap().unattended());
+    assert_eq!(StateRoot::open(&home, true).err().unwrap().code(), "NOT_UNATTENDED");
+    assert!(!StateRoot::open(&home, false).unwrap().unattended());
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -131,7 +131,7 @@ fn a_root_of_the_first_format_opens_with_nothing_lost() {
     let home = TempDir::new().unwrap();
     let zipped = std::io::Cursor::new(include_bytes!("root-format-1.zip"));
     zip::ZipArchive::new(zipped).unwrap().extract(&home).unwrap();
-    let root = StateRoot::open_locked(&home, false).unwrap();
+    let root = StateRoot::open(&home, false).unwrap();
     root.unlock(root.key_from_file().unwrap());
     let profile = root.profile(&root.current_profile().unwrap()).unwrap();
     profile.recover().unwrap();

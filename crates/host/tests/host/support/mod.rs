@@ -170,7 +170,8 @@ impl World {
         };
         let outside =
             Outside { pages: pages.clone(), prompter: desktop.clone(), keychain: keychain.clone(), egress };
-        let host = Host::open(StateRoot::open(&root, options.unattended).unwrap(), options, outside).unwrap();
+        let host =
+            Host::open(StateRoot::open(&root, options.unattended).unwrap(), options, outside).await.unwrap();
         let user = Client { host: host.clone(), session: host.window_session().into() };
         let agent = connect(&host, Hello { agent: true, token: None, workdir: Some(work.clone()) });
         let events = host.events().into();
