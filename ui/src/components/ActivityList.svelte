@@ -34,7 +34,7 @@
   const pluginOf = (entry: AuditEvent) => host.plugin(entry.plugin ?? "");
   const nameOf = (entry: AuditEvent) => (only ? "" : (pluginOf(entry)?.name ?? field(entry, "plugin")));
   const lineOf = (entry: AuditEvent) =>
-    describe(entry, t(), (key) => sentenceForKey(key, permissions.of(pluginOf(entry))));
+    describe(entry, t(), (key) => sentenceForKey(key, () => permissions.of(pluginOf(entry))));
 
   function searchable(entry: AuditEvent) {
     const { sentence, details } = lineOf(entry);
@@ -65,7 +65,7 @@
         {/each}
       </select>
     </div>
-    <Paged items={shown} key={(entry) => entry}>
+    <Paged items={shown} key={(entry) => entry} top={260}>
       {#snippet row(entry)}
         {const plugin = $derived(blocks.has(entry) ? pluginOf(entry) : undefined)}
         <ActivityRow

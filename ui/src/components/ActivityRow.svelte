@@ -44,8 +44,19 @@
 
 <style>
   time {
-    max-width: 20cqw;
+    flex: none;
     font-variant-numeric: tabular-nums;
-    text-align: end;
+  }
+
+  @container (width < 520px) {
+    li {
+      flex-wrap: wrap;
+      row-gap: 0;
+    }
+
+    time {
+      width: 100%;
+      padding-left: 28px;
+    }
   }
 </style>

@@ -1,6 +1,6 @@
 <!-- @component The rows of a long list, drawn a screenful at a time as its end comes into view. -->
 <script lang="ts" generics="Item">
-  import type { Snippet } from "svelte";
+  import { type Snippet, untrack } from "svelte";
   import { t } from "../lib/i18n/index.svelte";
 
   /** No row is shorter than this. */
@@ -10,11 +10,13 @@
     items: Item[];
     key: (item: Item) => unknown;
     row: Snippet<[Item]>;
+    /** How much of the window's height is taken above the list, at least. */
+    top?: number;
   }
 
-  let { items, key, row }: Props = $props();
+  let { items, key, row, top = 0 }: Props = $props();
   const screenful = Math.ceil(innerHeight / ROW_HEIGHT);
-  let count = $state(screenful);
+  let count = $state(untrack(() => Math.ceil((innerHeight - top) / ROW_HEIGHT) + 1));
 
   function growWhenSeen(end: HTMLElement) {
     const observer = new IntersectionObserver((changes) => {

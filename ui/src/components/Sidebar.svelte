@@ -45,13 +45,7 @@
 
 <div class="sidebar">
   <div class="brand row"><img src={logo} alt="" width="24" height="24" />Alcove</div>
-  <button
-    class="search row"
-    aria-label={t().search.open}
-    aria-keyshortcuts="Control+K"
-    aria-haspopup="dialog"
-    onclick={() => (navigation.searching = true)}
-  >
+  <button class="search row" aria-keyshortcuts="Control+K" onclick={() => (navigation.searching = true)}>
     <Search /><span class="grow one-line">{t().search.open}</span><kbd aria-hidden="true">Ctrl K</kbd>
   </button>
   <nav aria-label={t().nav.label}>

@@ -20,6 +20,11 @@ const CATEGORIES: Partial<Record<string, Category>> = {
   "hand-over": "calls",
   fetch: "network",
   image: "network",
+  connect: "network",
+  use: "calls",
+  lend: "calls",
+  write: "calls",
+  "node-secret": "calls",
   refused: "blocked",
 };
 
@@ -88,6 +93,19 @@ export function describe(entry: AuditEvent, messages: Messages, explain: (key: s
     }
     case "image":
       return line(words.image(get("host")));
+    case "connect":
+      return line(words.connect(get("host"), get("port")));
+    case "use":
+    case "lend":
+      return line(words[entry.event], [optional("uses", explain)]);
+    case "write":
+      return line(words.write(get("path")));
+    case "node-secret":
+      return line(words[entry.event](get("secret")), [get("method")]);
+    case "clamp":
+      return line(words.clamp(get("ms")));
+    case "mount-skipped":
+      return line(words[entry.event](get("path")), [get("cause")], true);
     case "refused": {
       const why = words.reasons[get("reason")] ?? get("reason");
       const wanted = optional("permission", explain) || optional("capability", explain) || get("host");

@@ -20,15 +20,14 @@ test.each([
   [{ event: "fetch", host: "nas.test", secrets: "home" }, ["connections:home"]],
   [{ event: "image", host: "api.a.test" }, ["network:host:api.a.test"]],
   [{ event: "image", host: "b.test" }, ["images:any"]],
-  [{ event: "file-written", uses: "fs" }, ["fs"]],
+  [{ event: "connect", host: "api.a.test", port: "993" }, ["network:host:api.a.test"]],
+  [{ event: "use", uses: "fs" }, ["fs"]],
   [{ event: "refused", host: "b.test", permission: "fs" }, []],
 ])("%j uses %j", (entry, keys) => {
   expect([...lastUses([{ time: 1, ...entry } as unknown as AuditEvent], permissions).keys()]).toEqual(keys);
 });
 
 test("the latest use counts", () => {
-  const entries = [1, 2].map(
-    (time) => ({ time, event: "file-written", uses: "fs" }) as unknown as AuditEvent,
-  );
+  const entries = [1, 2].map((time) => ({ time, event: "use", uses: "fs" }) as unknown as AuditEvent);
   expect(lastUses(entries, permissions).get("fs")).toBe(2);
 });

@@ -33,6 +33,8 @@ function keysUsed(entry: AuditEvent, keys: Set<string>): (string | undefined)[] 
   const { event, host = "", secrets = "", tool, outcome = "" } = entry;
   if (event === "call") return NOT_DELIVERED.includes(outcome) ? [] : [`tool:${tool}`, "code"];
   if (event === "image") return [keyForHost(host, keys, [`images:${host}`, "images:any"])];
+  if (event === "connect")
+    return [keyForHost(host, keys, [`node:net:${host}:${entry.port}`, "node:net:any"])];
   if (event !== "fetch") return [];
   const sent = secrets.split(",");
   const connections = sent.map((name) => `connections:${name}`);

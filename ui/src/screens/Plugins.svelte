@@ -91,11 +91,7 @@
   {/if}
 
   {#if firstRun}
-    <button
-      class="connect card row"
-      aria-label={words.connect}
-      onclick={() => (navigation.route = { screen: "agents" })}
-    >
+    <button class="connect card row" onclick={() => (navigation.route = { screen: "agents" })}>
       <Bot style="margin: 0 10px" />
       <span class="grow">
         <strong>{words.connect}</strong><br /><span class="muted">{words.connectHint}</span>

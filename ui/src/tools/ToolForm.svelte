@@ -16,7 +16,7 @@
   /** Problems are pointed out only once the user has tried to run. */
   let tried = $state(false);
   let outcome = $state.raw<Outcome>();
-  let area: HTMLElement;
+  let area: HTMLElement | null;
 
   const words = $derived(t().tools);
   const fields = $derived(fieldsOf(tool.parameters));
@@ -29,6 +29,8 @@
       (error) => ({ failure: failureOf(error) }),
     );
     outcome = { ms: Math.round(performance.now() - started), ...ending };
+    await tick();
+    area?.lastElementChild?.scrollIntoView({ block: "nearest" });
   }
 
   async function submit() {
@@ -42,7 +44,7 @@
       await call(filled.args);
     } else {
       await tick();
-      area.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
+      area?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
     }
   }
 
@@ -67,7 +69,7 @@
         <!-- Not disabled while it runs, which would drop the focus. -->
         <button
           class="button primary"
-          aria-label={t().common.named(words.run, tool.name)}
+          aria-label={t().common.named(busy ? words.running : words.run, tool.name)}
           aria-disabled={busy}
         >
           <Play />{busy ? words.running : words.run}

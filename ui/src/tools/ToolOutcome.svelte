@@ -50,6 +50,10 @@
 </div>
 
 <style>
+  .stack {
+    scroll-margin: 16px;
+  }
+
   /* Still there, since a status is announced only if its region existed before it. */
   .unseen {
     margin-top: -12px;

@@ -26,14 +26,13 @@ const KEY_SHAPES: [RegExp, Permission["kind"]][] = [
 ];
 
 /** For the log, which also names permissions that the plugin does not list. Failing all else, the key. */
-export function sentenceForKey(key: string, listed: Permission[]): string {
+export function sentenceForKey(key: string, listed: () => Permission[]): string {
   // A tool's own sentence is its description, which can run to pages.
   if (key.startsWith("tool:")) return t().events.offerTool(key.slice("tool:".length));
-  const permission = listed.find((permission) => permission.key === key);
-  if (permission) return permissionSentence(permission);
   for (const [shape, kind] of KEY_SHAPES) {
     const match = shape.exec(key);
     if (match) return fill(words().kinds[kind], match.groups ?? {});
   }
-  return key;
+  const permission = listed().find((permission) => permission.key === key);
+  return permission ? permissionSentence(permission) : key;
 }

@@ -16,13 +16,27 @@ import { attempt } from "./notices.svelte";
 
 /** A busy plugin logs faster than a list can be drawn. */
 const ACTIVITY_BATCH_MS = 150;
-/** Enough to fill the screen, read and drawn before the rest. */
-const FIRST_EVENTS = 20;
+/** Enough to fill the screen. */
+const NEWEST_EVENTS = 20;
 const KEPT_EVENTS = 1000;
+
+const pause = () => new Promise((resolve) => setTimeout(resolve, ACTIVITY_BATCH_MS));
 
 type News = Event | { kind: "stale" };
 
-let watchers: ((news: News) => void)[] = [];
+/** Always at hand, so that Activity has rows in its first frame. */
+let newest: AuditEvent[] | undefined;
+
+const readNewest = coalesce(() =>
+  attempt(async () => (newest = await request("log", { plugin: null, limit: NEWEST_EVENTS }))),
+);
+
+function keepNewest(news: News) {
+  if (news.kind === "stale") void readNewest();
+  else if (news.kind === "audit") newest &&= [...newest, news.entry].slice(-NEWEST_EVENTS);
+}
+
+let watchers = [keepNewest];
 
 export function tellWatchers(news: News) {
   for (const watcher of watchers) watcher(news);
@@ -86,23 +100,19 @@ export class WatchedActivity {
   constructor(getPlugin: () => string | null) {
     const plugin = getPlugin();
     let stale = true;
-    const read = async (limit: number) => {
-      let log = this.entries ?? [];
-      await attempt(async () => (log = await request("log", { plugin, limit })));
-      return log;
-    };
+    if (!plugin) this.entries = newest;
     const update = coalesce(async () => {
       let known = this.entries ?? [];
       if (stale) {
         stale = false;
-        if (!this.entries) this.entries = await read(FIRST_EVENTS);
-        known =
-          this.complete || this.entries.length === FIRST_EVENTS ? await read(KEPT_EVENTS) : this.entries;
+        // The rows that are at hand get drawn first.
+        if (known.length > 0) await pause();
+        await attempt(async () => (known = await request("log", { plugin, limit: KEPT_EVENTS })));
         this.#arrived = notIn(known, this.#arrived);
       }
       this.entries = [...known, ...this.#arrived.splice(0)].slice(-KEPT_EVENTS);
       this.complete = true;
-      await new Promise((resolve) => setTimeout(resolve, ACTIVITY_BATCH_MS));
+      await pause();
     });
     watch((news) => {
       if (news.kind === "stale") stale = true;

@@ -1,0 +1,209 @@
+// axe-core runs inside the real window, so contrast is judged on what WebKit draws.
+/* global axe, document */
+import assert from "node:assert/strict";
+import { after, before, describe, it } from "node:test";
+
+import axeCore from "axe-core";
+
+import {
+  call,
+  eventually,
+  plugin,
+  spawnAlcove,
+  startDesktop,
+  succeed,
+  World,
+  writePackage,
+} from "./support/index.mjs";
+import { driveWindow } from "./support/webdriver.mjs";
+
+const properties = {
+  city: { type: "string", description: "Where to look." },
+  units: { enum: ["metric", "imperial"] },
+  hourly: { type: "boolean", default: false },
+  tags: { type: "array", items: { type: "string" } },
+  area: { type: "object" },
+};
+const inject = { header: "Authorization", format: "Bearer {value}" };
+const PAGE = "<!doctype html><title>Page</title><p>A page";
+const sample = (more) =>
+  plugin(
+    {
+      id: "sample",
+      name: "Sample",
+      description: "Has a little of everything.",
+      panel: { html: "page.html" },
+      mainView: { html: "page.html", title: "Sample view" },
+      settingsHtml: "page.html",
+      network: { hosts: ["api.example.com"] },
+      tools: [
+        {
+          name: "echo",
+          description: "Repeats.",
+          parameters: { type: "object", properties, required: ["city"] },
+        },
+        { name: "fail", description: "Fails." },
+      ],
+      ...more,
+    },
+    { echo: (args) => args, fail: () => Promise.reject(new Error("No luck")) },
+    { "page.html": PAGE },
+  );
+const keyed = plugin(
+  {
+    id: "keyed",
+    name: "Keyed",
+    panel: { html: "page.html" },
+    settingsHtml: "page.html",
+    network: { hosts: ["api.example.com"], secrets: [{ key: "key", label: "API key", inject }] },
+  },
+  undefined,
+  { "page.html": PAGE },
+);
+
+describe("axe-core finds nothing serious, in either theme,", () => {
+  const world = new World();
+  let window;
+  after(() => world.close());
+  before(async () => {
+    await startDesktop(world);
+    window = await driveWindow(world);
+    await see("Welcome to Alcove");
+    await window.execute(axeCore.source);
+  });
+
+  const see = (text) =>
+    eventually(text, () => window.run((text) => document.body.innerText.includes(text), text));
+
+  /** Clicks the button with this name that is in the top dialog, or else last in the window. */
+  const click = (name) =>
+    eventually(`the button ${name}`, () =>
+      window.run((name) => {
+        const scope = [...document.querySelectorAll("dialog")].at(-1) ?? document;
+        const found = [...scope.querySelectorAll("button:enabled")].findLast(
+          (button) =>
+            button.offsetWidth > 0 && (button.ariaLabel ?? button.innerText.trim().split("\n")[0]) === name,
+        );
+        found?.click();
+        return Boolean(found);
+      }, name),
+    );
+
+  const fill = (selector, text) =>
+    window.run(
+      (selector, text) => {
+        const field = Object.assign(document.querySelector(selector), { value: text });
+        field.dispatchEvent(new Event("input", { bubbles: true }));
+      },
+      selector,
+      text,
+    );
+
+  /** Waits for `text`, then checks all that the window shows. */
+  async function check(text) {
+    await see(text);
+    for (const dark of [false, true]) {
+      const { problems, contrastsChecked } = await window.run(async (dark) => {
+        document.documentElement.classList.toggle("dark", dark);
+        const { violations, passes } = await axe.run();
+        return {
+          problems: violations
+            .filter(({ impact }) => impact === "serious" || impact === "critical")
+            .flatMap(({ nodes }) => nodes.map(({ html, failureSummary }) => `${html}\n${failureSummary}`)),
+          contrastsChecked: passes.find(({ id }) => id === "color-contrast")?.nodes.length ?? 0,
+        };
+      }, dark);
+      assert.deepEqual(problems, [], `At “${text}”, ${dark ? "dark" : "light"}:\n${problems.join("\n")}`);
+      assert.ok(contrastsChecked > 0, `No contrast was measured at “${text}”.`);
+    }
+  }
+
+  /** Starts a command that asks in the window, checks its dialog, and answers. */
+  async function prompt(args, title, choice) {
+    const command = spawnAlcove(world, args, { input: "" });
+    await check(title);
+    await click(choice);
+    await command.finished;
+  }
+
+  it("on first run and in the install dialogs", async () => {
+    await check("Try an example");
+    const install = (files) => ["install", writePackage(world, files)];
+    await prompt(install(sample()), "Install Sample?", "Install");
+    await prompt(install(keyed), "Install Keyed?", "Install");
+    await prompt(install(plugin({ id: "cindy-like" })), "official Cindy plugin", "Cancel");
+    const wider = sample({ version: "2.0.0", network: { hosts: ["new.example.com"] } });
+    await prompt(install(wider), "No longer asked for", "Cancel");
+    await succeed(world, [writePackage(world, plugin({ id: "Not an id" }))]);
+    await check("Could not install");
+    await click("Close");
+  });
+
+  it("in questions and setup", async () => {
+    await succeed(world, ["disable", "sample"]);
+    await check("Needs setup");
+    await prompt(["enable", "sample"], "Turn on Sample?", "Turn on");
+    await prompt(["grant", "sample", "network:any"], "this permission?", "Allow");
+    await click("Set up Keyed");
+    await check("Sent only to");
+    await click("Try echo");
+    await click("Run echo");
+    await check("A tool call is waiting");
+    await click("Cancel");
+    await check("Failed after");
+  });
+
+  it("on a plugin's page", async () => {
+    await click("Plugins");
+    await click("Sample");
+    await click("Try echo");
+    await click("Run echo");
+    await check("Fill this in.");
+    await fill("[aria-invalid=true]", "Oslo");
+    await click("Run echo");
+    await check("Done in");
+    await click("Edit as JSON");
+    await click("Try fail");
+    await click("Run fail");
+    await check("No luck");
+    await click("Uninstall");
+    await check("Uninstall Sample?");
+    await click("Cancel");
+    await click("Permissions");
+    await check("Last used");
+    await click("Settings");
+    await check("Overview");
+  });
+
+  it("in Activity, Agents, Settings and the search box", async () => {
+    await click("Plugins");
+    await succeed(world, ["revoke", "sample", "tool:fail"]);
+    await call(world, "sample", "fail");
+    await click("Activity");
+    await check("1 block");
+    await click("Agents");
+    await fill("input.field", "Helper");
+    await click("Add agent");
+    await check("Connect Helper");
+    await click("Done");
+    await check("Not connected");
+    await click("Settings");
+    await check("keychain.");
+    await click("Search");
+    await check("results");
+    await fill("[role=combobox]", "no such thing");
+    await check("Nothing found");
+    await window.run(() => document.querySelector("dialog").close());
+  });
+
+  it("around panels and main views", async () => {
+    await click("Plugins");
+    await click("Open Keyed");
+    await click("Open Sample");
+    await click("Sample view");
+    await check("· Sample view");
+    await click("Minimise panel");
+    await click("Maximise panel");
+    await check("Keyed");
+  });
+});
