@@ -3,7 +3,7 @@
 use std::{env, fs, path::Path, process::Command};
 
 const COMMANDS: &[&str] =
-    &["request", "window_request", "place_pages", "set_theme", "choose_files", "take_files"];
+    &["request", "window_request", "place_pages", "set_theme", "choose_files", "choose_folder", "take_files"];
 const EXAMPLES: &[&str] = &["checklist", "web-search"];
 const WINDOW_SOURCES: &[&str] = &[
     "package-lock.json",

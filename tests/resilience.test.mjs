@@ -78,7 +78,7 @@ describe("storage", () => {
       await hoarder.run("hoard", { kind, mebibytes: 64 });
       await hoarder.run("put", { key: "note", value: NOTE });
       const before = networkProcesses(host);
-      await isStopped(hoarder, "hoardForGood", kind, /more than 512 MiB/);
+      await isStopped(hoarder, "hoardForGood", kind, /storage grew past 512 MiB/);
       await eventually(
         "its storage to be freed",
         () => before.filter((process) => !isAlive(process)).length === 1,

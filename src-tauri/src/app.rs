@@ -102,6 +102,7 @@ fn exit_when_done(app: AppHandle, host: Arc<Host>, when_idle: bool) -> std::io::
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
         }
+        host.stop_workers().await;
         app.exit(0);
     });
     Ok(())

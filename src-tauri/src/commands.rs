@@ -11,7 +11,15 @@ use tokio::sync::oneshot;
 use crate::app::App;
 
 pub fn handler() -> impl Fn(Invoke) -> bool + Send + Sync + 'static {
-    tauri::generate_handler![request, window_request, place_pages, set_theme, choose_files, take_files]
+    tauri::generate_handler![
+        request,
+        window_request,
+        place_pages,
+        set_theme,
+        choose_files,
+        choose_folder,
+        take_files
+    ]
 }
 
 #[tauri::command]
@@ -43,6 +51,13 @@ async fn choose_files(window: WebviewWindow) -> Vec<PathBuf> {
     dialog.pick_files(|files| drop(sender.send(files)));
     let files = chosen.await.ok().flatten().unwrap_or_default();
     files.into_iter().filter_map(|file| file.into_path().ok()).collect()
+}
+
+#[tauri::command]
+async fn choose_folder(window: WebviewWindow) -> Option<PathBuf> {
+    let (sender, chosen) = oneshot::channel();
+    window.dialog().file().set_parent(&window).pick_folder(|folder| drop(sender.send(folder)));
+    chosen.await.ok()??.into_path().ok()
 }
 
 #[tauri::command]

@@ -60,7 +60,14 @@ impl Host {
     }
 
     pub(crate) async fn revoke(self: &Arc<Self>, id: &PluginId, key: String) -> Result<(), Failure> {
-        self.installed(id.as_str())?.permission(&key).ok_or_else(|| unknown_permission(id, &key))?;
+        let plugin = self.installed(id.as_str())?;
+        plugin.permission(&key).ok_or_else(|| unknown_permission(id, &key))?;
+        // A folder is granted under its real path, which the user may know by a link.
+        let key = if plugin.receipt.grants.contains(&key) {
+            key
+        } else {
+            self.resolve_permission(&plugin, key.clone()).unwrap_or(key)
+        };
         self.narrow(id, Some(key)).await
     }
 

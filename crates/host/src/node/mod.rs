@@ -151,6 +151,14 @@ impl Host {
         Ok(workers)
     }
 
+    /// Lets every worker end by itself before the host does.
+    pub async fn stop_workers(&self) {
+        let stopping: Vec<_> = self.plugins.all().iter().map(|plugin| plugin.live.node.reset(self)).collect();
+        for stopped in stopping {
+            stopped.await;
+        }
+    }
+
     /// Brings the workers into line with the plugin's receipt.
     pub(crate) fn settle_workers(self: &Arc<Self>, id: &PluginId) {
         let Some(live) = self.plugins.get(id.as_str()).map(|plugin| plugin.live.clone()) else { return };

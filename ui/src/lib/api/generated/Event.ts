@@ -3,8 +3,9 @@ import type { AuditEvent } from "./AuditEvent";
 import type { PluginId } from "./PluginId";
 import type { PluginName } from "./PluginName";
 import type { Surface } from "./Surface";
+import type { Tone } from "./Tone";
 
 /**
  * What the host tells those who watch it.
  */
-export type Event = { "kind": "plugin-changed", id: PluginId, } | { "kind": "agents-changed" } | { "kind": "prompts-changed" } | { "kind": "audit", entry: AuditEvent, } | { "kind": "credential-saved", plugin: PluginName, label: string, } | { "kind": "keychain-needed", plugin: PluginName, } | { "kind": "image-blocked", id: PluginId, host: string, } | { "kind": "page-failed", id: PluginId, surface: Surface, message: string, } | { "kind": "preview", plugin: PluginName, file: string, };
+export type Event = { "kind": "plugin-changed", id: PluginId, } | { "kind": "agents-changed" } | { "kind": "prompts-changed" } | { "kind": "audit", entry: AuditEvent, } | { "kind": "credential-saved", plugin: PluginName, label: string, } | { "kind": "keychain-needed", plugin: PluginName, } | { "kind": "image-blocked", id: PluginId, host: string, } | { "kind": "page-failed", id: PluginId, surface: Surface, message: string, } | { "kind": "notice", plugin: PluginName, text: string, tone: Tone, } | { "kind": "site-opened", plugin: PluginName, host: string, } | { "kind": "preview", plugin: PluginName, file: string, };

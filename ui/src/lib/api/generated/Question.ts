@@ -3,8 +3,11 @@ import type { AgentMode } from "./AgentMode";
 import type { HandOver } from "./HandOver";
 import type { Permission } from "./Permission";
 import type { Review } from "./Review";
+import type { Signer } from "./Signer";
+import type { SkillReader } from "./SkillReader";
+import type { Skipped } from "./Skipped";
 
 /**
  * Each is answered with `Confirm` or `Cancel`, unless it says otherwise.
  */
-export type Question = { "kind": "install", review: Review, } | { "kind": "enable" } | { "kind": "grant", permission: Permission, } | { "kind": "add-agent", name: string, mode: AgentMode, } | { "kind": "reach-host", host: string, } | { "kind": "private-address", host: string, } | { "kind": "add-connection", label: string, host: string, } | { "kind": "hand-over", what: HandOver, paths: Array<string>, } | { "kind": "setup", intro: string | null, } | { "kind": "open-link", url: string, };
+export type Question = { "kind": "install", review: Review, } | { "kind": "enable" } | { "kind": "grant", permission: Permission, } | { "kind": "add-agent", name: string, mode: AgentMode, } | { "kind": "reach-host", host: string, } | { "kind": "private-address", host: string, } | { "kind": "add-connection", label: string, host: string, } | { "kind": "hand-over", what: HandOver, paths: Array<string>, } | { "kind": "setup", intro: string | null, } | { "kind": "open-link", url: string, } | { "kind": "confirm", body: string, confirmText: string | null, cancelText: string | null, danger: boolean, } | { "kind": "pick", title: string | null, forWorker: boolean, } | { "kind": "worker-host", host: string, port: number, } | { "kind": "worker-sign-in", url: string, userCode: string | null, } | { "kind": "enter-secret", key: string, } | { "kind": "recover", plugins: Array<Review>, skipped: Array<Skipped>, } | { "kind": "import", plugins: Array<Review>, skipped: Array<Skipped>, } | { "kind": "trust-key", signer: Signer, reviewer: boolean, } | { "kind": "switch-profile", name: string, } | { "kind": "link-skills", agent: SkillReader, folder: string, };

@@ -4,6 +4,7 @@ import type { Limitation } from "./Limitation";
 import type { Permission } from "./Permission";
 import type { PluginId } from "./PluginId";
 import type { Trust } from "./Trust";
+import type { TrustRecord } from "./TrustRecord";
 
 /**
  * What a person needs in order to decide on an install or update. Its text is safe to print.
@@ -16,7 +17,11 @@ icon: string | null,
 /**
  * Absent when only a manifest was inspected.
  */
-sha256: string | null, trust: Trust, 
+sha256: string | null, trust: Trust, signature: TrustRecord, 
+/**
+ * The installed copy is signed, and this is not or by another key. It would get the plugin's secrets.
+ */
+signerChanged: boolean, 
 /**
  * The id has a prefix that belongs to Cindy's makers, and the user has yet to acknowledge that.
  */

@@ -8,4 +8,4 @@ import type { Preferences } from "./Preferences";
 /**
  * What only the host's own window may ask.
  */
-export type WindowRequest = "state" | { "answer": { prompt: number, answer: Answer, } } | { "installExample": { id: PluginId, } } | { "setPreferences": { preferences: Preferences, locale: Locale, } } | { "setAgentMode": { name: string, mode: AgentMode, } } | { "signIn": { id: PluginId, key: string, } } | { "addConnection": { id: PluginId, key: string, host: string, token: string, } } | { "removeCredentialEntry": { id: PluginId, key: string, entry: string, } } | { "openHelp": { id: PluginId, key: string, } };
+export type WindowRequest = "state" | { "answer": { prompt: number, answer: Answer, } } | { "installExample": { id: PluginId, } } | { "setPreferences": { preferences: Preferences, locale: Locale, } } | { "setAgentMode": { name: string, mode: AgentMode, } } | { "setNode": { path: string | null, } } | { "signIn": { id: PluginId, key: string, } } | { "addConnection": { id: PluginId, key: string, host: string, token: string, } } | { "removeCredentialEntry": { id: PluginId, key: string, entry: string, } } | { "openHelp": { id: PluginId, key: string, } };
