@@ -237,8 +237,9 @@ describe("a worker", () => {
     const file = join(revisions, readdirSync(revisions)[0], "actions.cjs");
     chmodSync(file, 0o600);
     writeFileSync(file, "module.exports = {};");
-    assertSays(await changed.request("instance"), '"actions.cjs" has changed on disk');
-    assert.equal((await logOf("changed", "refused"))[0].reason, "checksum-mismatch");
+    await refuse(world, ["call", "changed", "request"], "CHANGED_ON_DISK");
+    const [{ reason, path }] = await logOf("changed", "refused");
+    assert.deepEqual([reason, path], ["checksum-mismatch", "actions.cjs"]);
   });
 
   describe("given downloads", () => {
