@@ -69,8 +69,9 @@ profile $name \"$target/{debug,release}/alcove-app\" flags=(unconfined) {
 
 # Takes further packages.
 prepare() {
+  # WebKit brings the GStreamer plugins for WAV, Ogg, MP3 and WebM, but not the one for MP4.
   need_packages build-essential pkg-config ca-certificates libwebkit2gtk-4.1-dev \
-    bubblewrap xdg-dbus-proxy xdg-utils xvfb "$@"
+    bubblewrap xdg-dbus-proxy gstreamer1.0-libav xdg-utils xvfb "$@"
   need_rust
   need_node
   need_apparmor_profile

@@ -9,7 +9,7 @@ fn main() -> Result<(), ExportError> {
     macro_rules! export {
         ($($root:ty),*) => { $(<$root>::export_all(&config)?;)* };
     }
-    export!(Request, WindowRequest, Failure, Event, WindowState, Theme, Placement);
+    export!(Request, WindowRequest, Failure, Event, WindowState, Theme, Placement, PluginMemory);
     export!(PluginSummary, PluginDetail, Installed, KeychainState, Agent, AgentRegistration, NodeStatus);
     export!(Batch, CindyAccount, TrustedKeys, Profiles, SkillFolder, Check);
     Ok(())

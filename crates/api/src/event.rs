@@ -38,6 +38,15 @@ pub enum Event {
         surface: Surface,
         message: String,
     },
+    /// How tall the plugin's open settings page is, in CSS pixels.
+    SettingsHeight {
+        id: PluginId,
+        height: u32,
+    },
+    /// The user closed a detached panel's window.
+    PanelWindowClosed {
+        id: PluginId,
+    },
     /// A plugin's `notify`.
     Notice {
         plugin: PluginName,

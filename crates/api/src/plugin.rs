@@ -67,6 +67,7 @@ pub struct PanelInfo {
     pub default_fraction: Option<f64>,
     pub can_maximize: bool,
     pub can_minimize: bool,
+    pub can_detach: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]

@@ -186,6 +186,8 @@ pub enum Request {
 pub enum WindowRequest {
     /// `WindowState`.
     State,
+    /// `PluginMemory` for each running plugin, largest first.
+    Memory,
     Answer {
         prompt: u32,
         answer: Answer,

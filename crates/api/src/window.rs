@@ -37,6 +37,8 @@ pub struct Layout {
     pub panels: Vec<PluginId>,
     /// Those of `panels` that wait in the sidebar.
     pub minimized: Vec<PluginId>,
+    /// Those of `panels` that have a window of their own.
+    pub detached: Vec<PluginId>,
     pub front: Option<PluginId>,
     /// The dock's width in CSS pixels, once the user has chosen one.
     pub width: Option<u32>,
@@ -74,11 +76,22 @@ pub enum Surface {
 
 /// A page that the window wants open, and where.
 #[derive(Clone, Debug, Deserialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Placement {
     pub id: PluginId,
     pub surface: Surface,
     /// Absent while the page is alive but out of sight.
     pub rect: Option<Rect>,
+    /// Gives a panel a window of its own, of which `rect` is only the first size.
+    #[ts(optional)]
+    pub window_title: Option<String>,
+}
+
+/// What a running plugin's pages and browser storage hold.
+#[derive(Debug, Serialize, TS)]
+pub struct PluginMemory {
+    pub id: PluginId,
+    pub bytes: u64,
 }
 
 /// In the shell's CSS pixels, from its top left corner.

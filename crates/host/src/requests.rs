@@ -114,6 +114,7 @@ impl Host {
                 mcp_server: self.options.mcp_server.clone(),
                 sandbox_fault: self.pages.sandbox_fault(),
             }),
+            WindowRequest::Memory => reply(self.memory().await),
             WindowRequest::Answer { prompt, answer } => {
                 self.answer(prompt, answer);
                 reply(())

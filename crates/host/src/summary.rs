@@ -101,6 +101,7 @@ impl Host {
                 default_fraction: Some(panel.default_fraction),
                 can_maximize: panel.system_buttons.maximize,
                 can_minimize: panel.system_buttons.minimize,
+                can_detach: panel.system_buttons.detach,
             }),
             main_view: manifest.main_view.as_ref().filter(|_| may_show(Surface::MainView)).map(|view| {
                 MainViewInfo {

@@ -88,6 +88,17 @@ impl Engine {
         self.partitions.borrow_mut().remove(key);
     }
 
+    /// Of each partition that has a page open.
+    pub fn memory(&self) -> HashMap<String, u64> {
+        let (partitions, mut memory) = (self.partitions.borrow(), HashMap::new());
+        for view in self.views() {
+            let Some(page) = view.page() else { continue };
+            let storage = |key: &String| partitions.get(key).and_then(Partition::private_memory).unwrap_or(0);
+            *memory.entry(page.partition()).or_insert_with_key(storage) += view.private_memory().unwrap_or(0);
+        }
+        memory
+    }
+
     /// Stops the pages of each plugin whose storage is too large or lost. Its next page starts with none.
     pub fn end_faulty_partitions(&self) {
         let faults: Vec<_> = (self.partitions.borrow().iter())

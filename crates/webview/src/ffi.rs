@@ -9,7 +9,7 @@ use gtk::{
     prelude::*,
 };
 use tokio::sync::oneshot;
-use webkit2gtk::{Settings, UserContentManager, WebView};
+use webkit2gtk::{Settings, UserContentManager};
 use webkit2gtk_sys as sys;
 
 /// A compiled content-blocking list. It is made once and lives as long as the process.
@@ -108,7 +108,7 @@ pub fn make_all_storage_ephemeral() {
     });
 }
 
-pub fn destroy(view: &WebView) {
-    // SAFETY: the view has left the engine's table, so nothing uses it again.
-    unsafe { view.destroy() }
+pub fn destroy(widget: &impl IsA<gtk::Widget>) {
+    // SAFETY: the view or window has left its table, so nothing uses it again.
+    unsafe { widget.destroy() }
 }

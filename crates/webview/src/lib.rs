@@ -2,6 +2,7 @@
 //!
 //! These are not Tauri webviews, which would hand a plugin Tauri's IPC.
 
+mod detached;
 mod engine;
 mod ffi;
 mod leftovers;
@@ -16,12 +17,12 @@ mod stage;
 mod view;
 mod watchdog;
 
-use std::{path::PathBuf, rc::Rc, sync::Arc};
+use std::{collections::HashMap, path::PathBuf, rc::Rc, sync::Arc};
 
 use alcove_api::Rect;
 use alcove_host::{Delivery, Page, PageId, Pages};
 use gtk::{glib, prelude::*};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 
 use crate::engine::Engine;
 pub use crate::sandbox::{end_sandboxes, prepare_environment};
@@ -89,8 +90,8 @@ impl Pages for WebKitPages {
         self.with_view(id, move |view| view.deliver(&delivery));
     }
 
-    fn place(&self, id: PageId, rect: Option<Rect>) {
-        self.with_view(id, move |view| stage::place(view.widget(), rect));
+    fn place(&self, id: PageId, rect: Option<Rect>, window_title: Option<String>) {
+        self.with_view(id, move |view| view.place(rect, window_title.as_deref()));
     }
 
     fn set_style(&self, id: PageId, css: String) {
@@ -107,6 +108,12 @@ impl Pages for WebKitPages {
 
     fn erase_partition(&self, partition: String) {
         self.run(move |engine| engine.erase_partition(&partition));
+    }
+
+    fn memory(&self) -> oneshot::Receiver<HashMap<String, u64>> {
+        let (sender, measured) = oneshot::channel();
+        self.run(move |engine| drop(sender.send(engine.memory())));
+        measured
     }
 
     fn keep_spare(&self, keep: bool) {

@@ -81,7 +81,7 @@ pub fn refuse_dialogs(view: &WebView) {
 
 /// The page's own idea of a user gesture proves nothing: every delivery from the host counts as one.
 fn refuse_unless_in_use(view: &WebView, refuse: impl FnOnce()) -> bool {
-    let in_use = view.is_visible() && view.is_focus();
+    let in_use = view.is_visible() && view.has_focus();
     if !in_use {
         refuse();
     }

@@ -70,6 +70,10 @@ impl Partition {
         }
     }
 
+    pub fn private_memory(&self) -> Option<u64> {
+        self.network_process.as_ref()?.private_memory()
+    }
+
     pub fn context(&self) -> &WebContext {
         &self.context
     }

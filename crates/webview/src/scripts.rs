@@ -1,21 +1,32 @@
 //! The scripts that run in a page before the plugin's own.
 
 use alcove_contract::bridge::{MAX_MESSAGE_LENGTH, MAX_MESSAGES_IN_FLIGHT};
-use alcove_host::MAX_REQUEST_BODY;
+use alcove_host::{MAX_REQUEST_BODY, PAGE_MEMORY_LIMIT};
 use webkit2gtk::{
     UserContentInjectedFrames::{AllFrames, TopFrame},
     UserScript,
-    UserScriptInjectionTime::Start,
+    UserScriptInjectionTime::{End, Start},
 };
 
 use crate::scheme::BODY_HEADER;
 
-/// The script world that holds the relay, out of the plugin's reach.
+/// The script world that holds the relay and measures pages, out of the plugin's reach.
 pub const RELAY_WORLD: &str = "alcove";
 
 pub fn bodies() -> UserScript {
     let options = format!("header: {BODY_HEADER:?}, maxBytes: {MAX_REQUEST_BODY}");
     UserScript::new(&call(include_str!("../scripts/bodies.js"), &options), AllFrames, Start, &[], &[])
+}
+
+pub fn media() -> UserScript {
+    // A file is held whole while it plays, and must leave the plugin room.
+    let options = format!("maxBytes: {}", PAGE_MEMORY_LIMIT / 4);
+    UserScript::new(&call(include_str!("../scripts/media.js"), &options), AllFrames, Start, &[], &[])
+}
+
+pub fn height() -> UserScript {
+    let script = call(include_str!("../scripts/height.js"), "");
+    UserScript::for_world(&script, TopFrame, End, RELAY_WORLD, &[], &[])
 }
 
 pub fn bridge() -> [UserScript; 2] {

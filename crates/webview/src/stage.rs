@@ -6,7 +6,7 @@ use alcove_api::Rect;
 use gtk::{gdk, gio, prelude::*};
 use webkit2gtk::{WebView, WebViewExt};
 
-use crate::menus;
+use crate::{detached, menus};
 
 const URI_LIST: &str = "text/uri-list";
 
@@ -51,6 +51,12 @@ pub fn add(view: &WebView) -> bool {
 }
 
 pub fn place(view: &WebView, rect: Option<Rect>) {
+    let Some(stage) = STAGE.with_borrow(Clone::clone) else { return hide(view) };
+    if detached::window_of(view).is_some() {
+        hide(view);
+        detached::close(view);
+        stage.overlay.add_overlay(view);
+    }
     let Some(Rect { x, y, width, height }) = rect else { return hide(view) };
     let place = gdk::Rectangle::new(x, y, width.max(1), height.max(1));
     PLACES.with_borrow_mut(|places| places.insert(view.clone().upcast(), place));
@@ -58,17 +64,38 @@ pub fn place(view: &WebView, rect: Option<Rect>) {
     view.queue_resize();
 }
 
+/// Moves the view to a window of its own, with its page still running.
+pub fn place_in_window(view: &WebView, rect: Option<Rect>, title: &str, on_close: impl Fn() + 'static) {
+    let Some(stage) = STAGE.with_borrow(Clone::clone) else { return hide(view) };
+    let window = detached::window_of(view).unwrap_or_else(|| {
+        hide(view);
+        stage.overlay.remove(view);
+        let window = detached::open(view, on_close);
+        let main: Option<gtk::Window> = stage.overlay.toplevel().and_downcast();
+        window.set_icon(main.and_then(|main| main.icon()).as_ref());
+        window
+    });
+    window.set_title(title);
+    match rect {
+        Some(rect) => detached::show(&window, view, rect),
+        None => hide(view),
+    }
+}
+
 pub fn remove(view: &WebView) {
     hide(view);
+    detached::close(view);
     PLACES.with_borrow_mut(|places| places.remove(view.upcast_ref::<gtk::Widget>()));
 }
 
 fn hide(view: &WebView) {
     menus::close_for(view);
-    // Keys must not go on reaching a page that a prompt has replaced.
-    if view.is_focus()
+    if let Some(window) = detached::window_of(view) {
+        detached::hide(&window);
+    } else if view.is_focus()
         && let Some(stage) = STAGE.with_borrow(Clone::clone)
     {
+        // Keys must not go on reaching a page that a prompt has replaced.
         stage.shell.grab_focus();
     }
     view.hide();

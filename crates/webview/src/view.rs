@@ -6,14 +6,15 @@ use std::{
     sync::Arc,
 };
 
+use alcove_api::Rect;
 use alcove_host::{Death, Delivery, Page};
 use gtk::{gio, glib, prelude::*};
 use javascriptcore::ValueExt;
 use webkit2gtk::{
-    LoadEvent, NavigationPolicyDecision, NavigationPolicyDecisionExt, PolicyDecision, PolicyDecisionExt,
-    PolicyDecisionType, ResponsePolicyDecision, ResponsePolicyDecisionExt, URIRequestExt,
+    AutoplayPolicy, LoadEvent, NavigationPolicyDecision, NavigationPolicyDecisionExt, PolicyDecision,
+    PolicyDecisionExt, PolicyDecisionType, ResponsePolicyDecision, ResponsePolicyDecisionExt, URIRequestExt,
     UserContentInjectedFrames, UserContentManager, UserContentManagerExt, UserStyleLevel, UserStyleSheet,
-    WebView, WebViewExt,
+    WebView, WebViewExt, WebsitePolicies,
 };
 
 use crate::{
@@ -44,10 +45,13 @@ impl View {
         let content = UserContentManager::new();
         filter.add_to(&content);
         content.add_script(&scripts::bodies());
+        content.add_script(&scripts::media());
         let widget = WebView::builder()
             .web_context(partition.context())
             .user_content_manager(&content)
             .settings(&lockdown::settings())
+            // A file starts to play only once it is fetched, when the click that asked for it is over.
+            .website_policies(&WebsitePolicies::builder().autoplay(AutoplayPolicy::Allow).build())
             .build();
         lockdown::refuse_dialogs(&widget);
         let view = Rc::new(Self {
@@ -83,7 +87,19 @@ impl View {
 
     pub fn load(&self, page: Arc<Page>) {
         let page = self.page.get_or_init(|| page);
+        if page.has_automatic_height() {
+            self.report_height(page);
+        }
         self.load_uri(page.url());
+    }
+
+    pub fn place(&self, rect: Option<Rect>, window_title: Option<&str>) {
+        match window_title.zip(self.page()) {
+            Some((title, page)) => {
+                stage::place_in_window(&self.widget, rect, title, move || page.window_closed());
+            }
+            None => stage::place(&self.widget, rect),
+        }
     }
 
     fn load_uri(&self, uri: &str) {
@@ -204,11 +220,22 @@ impl View {
         let uri = navigation.and_then(|navigation| navigation.navigation_action()?.request()?.uri());
         match (kind, uri, self.page.get()) {
             (PolicyDecisionType::NavigationAction, Some(uri), Some(page)) => {
-                page.may_navigate(&uri, self.widget.is_focus())
+                page.may_navigate(&uri, self.widget.has_focus())
             }
             (PolicyDecisionType::NavigationAction, Some(uri), None) => uri == BLANK,
             _ => false,
         }
+    }
+
+    fn report_height(&self, page: &Arc<Page>) {
+        self.content.add_script(&scripts::height());
+        self.content.register_script_message_handler_in_world("height", RELAY_WORLD);
+        let page = Arc::downgrade(page);
+        self.content.connect_script_message_received(Some("height"), move |_, message| {
+            if let Some((page, height)) = page.upgrade().zip(message.js_value()) {
+                page.set_height(height.to_double());
+            }
+        });
     }
 
     fn connect_bridge(self: &Rc<Self>) {

@@ -1,9 +1,12 @@
 <script lang="ts">
-  import { type LucideIcon, Maximize2, Minimize2, Minus, X } from "@lucide/svelte";
+  import { type LucideIcon, Maximize2, Minimize2, Minus, PictureInPicture2, X } from "@lucide/svelte";
   import { SvelteSet } from "svelte/reactivity";
   import Tabs from "../components/Tabs.svelte";
   import { t } from "../lib/i18n/index.svelte";
+  import { surfaceWords } from "../lib/i18n/surfaces";
+  import { pageKey } from "../lib/placement";
   import { dock } from "../lib/state/dock.svelte";
+  import { pages } from "../lib/state/pages.svelte";
   import { preferences } from "../lib/state/preferences.svelte";
   import PageSlot from "./PageSlot.svelte";
 
@@ -35,6 +38,13 @@
 
   $effect(() => {
     if (front) seen.add(front.id);
+    for (const { id } of dock.detached) seen.add(id);
+  });
+  // Only the dock can say what went wrong, and offer Reload.
+  $effect(() => {
+    for (const { id } of dock.detached) {
+      if (pages.failures.has(pageKey({ id, surface: "panel" }))) dock.show(id);
+    }
   });
 
   function drag(event: PointerEvent & { currentTarget: HTMLElement }) {
@@ -89,10 +99,18 @@
     </div>
   {/if}
   {#each dock.panels.filter(({ id }) => seen.has(id)) as plugin (plugin.id)}
-    <PageSlot {plugin} surface="panel" hidden={plugin.id !== front?.id}>
+    <PageSlot
+      {plugin}
+      surface="panel"
+      hidden={plugin.id !== front?.id}
+      detached={dock.detached.some(({ id }) => id === plugin.id)}
+    >
       <div class="controls row">
         {#if plugin.panel?.canMinimize}
           {@render control(words.minimize, Minus, () => dock.minimize(plugin.id))}
+        {/if}
+        {#if plugin.panel?.canDetach}
+          {@render control(surfaceWords().detach, PictureInPicture2, () => dock.detach(plugin.id))}
         {/if}
         {#if plugin.panel?.canMaximize}
           {@render control(

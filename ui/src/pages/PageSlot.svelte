@@ -7,21 +7,27 @@
   import type { Surface } from "../lib/api/generated/Surface";
   import { iconUrl } from "../lib/api/host";
   import { t } from "../lib/i18n/index.svelte";
+  import { surfaceWords } from "../lib/i18n/surfaces";
   import { pageKey, rectWithin } from "../lib/placement";
   import { watchUncovered } from "../lib/state/layers.svelte";
   import { pages } from "../lib/state/pages.svelte";
   import ImageBar from "./ImageBar.svelte";
+
+  const UNMEASURED_HEIGHT = 160;
+  const WINDOW_SIZE = { width: 480, height: 640 };
 
   interface Props {
     plugin: PluginSummary;
     surface: Surface;
     /** A hidden page stays alive. */
     hidden?: boolean;
+    /** Shows the page in a window of its own instead. */
+    detached?: boolean;
     /** Controls for the end of the title bar. */
     children?: Snippet;
   }
 
-  let { plugin, surface, hidden = false, children }: Props = $props();
+  let { plugin, surface, hidden = false, detached = false, children }: Props = $props();
   const slot = Symbol();
   const uncovered = watchUncovered();
   let rect = $state.raw<Rect | null>(null);
@@ -34,22 +40,39 @@
     surface === "settings" ? undefined : (surface === "panel" ? plugin.panel : plugin.mainView)?.title,
   );
 
+  const height = $derived(
+    surface === "settings" && failure === undefined
+      ? (pages.settingsHeights.get(id) ?? UNMEASURED_HEIGHT)
+      : undefined,
+  );
+
   function measure(area: HTMLElement) {
     const observer = new ResizeObserver(() => (rect = rectWithin(area.getBoundingClientRect())));
-    observer.observe(area);
-    // A dialog or the dock moves with the window's size while keeping its own.
-    observer.observe(document.body);
+    // The area can move while keeping its size, but then something around it is resized.
+    for (let box: Element | null = area; box; box = box.parentElement) observer.observe(box);
     return () => observer.disconnect();
   }
 
+  function windowRect(): Rect {
+    const width = Math.ceil(Math.max(WINDOW_SIZE.width, plugin.panel?.minWidth ?? 0));
+    return { x: 0, y: 0, ...WINDOW_SIZE, width };
+  }
+
   $effect(() => {
-    const placement = { id, surface, rect: !hidden && uncovered() ? rect : null };
+    const placement = detached
+      ? { id, surface, rect: windowRect(), windowTitle: surfaceWords().windowTitle(plugin.name) }
+      : { id, surface, rect: !hidden && uncovered() ? rect : null };
     untrack(() => pages.place(slot, placement));
   });
   onDestroy(() => pages.remove(slot));
 </script>
 
-<section class="fill" style:display={hidden ? "none" : undefined} aria-label={t().pages.from(plugin.name)}>
+<section
+  class="fill"
+  class:fitted={surface === "settings"}
+  style:display={hidden ? "none" : undefined}
+  aria-label={t().pages.from(plugin.name)}
+>
   <header class="row">
     <PluginIcon name={plugin.name} src={iconUrl(plugin)} size={18} />
     <p class="grow one-line">
@@ -61,7 +84,7 @@
   {#if blockedHost}
     {#key blockedHost}<ImageBar {plugin} host={blockedHost} />{/key}
   {/if}
-  <div class="area fill" {@attach measure}>
+  <div class="area fill" style:height={height && `${height}px`} {@attach measure}>
     {#if failure !== undefined}
       <div class="failure stack" role="alert">
         <h2>{t().pages.failed}</h2>
@@ -84,6 +107,13 @@
   .area {
     overflow: auto;
     background: var(--panel-bg);
+  }
+
+  /* A settings page and its frame are as tall as the page, or as the room that there is. */
+  .fitted,
+  .fitted .area,
+  :global(.framed):has(> .fitted) {
+    flex: 0 1 auto;
   }
 
   .failure {

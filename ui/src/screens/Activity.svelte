@@ -2,6 +2,7 @@
   import ActivityList from "../components/ActivityList.svelte";
   import Screen from "../components/Screen.svelte";
   import { t } from "../lib/i18n/index.svelte";
+  import Memory from "../pages/Memory.svelte";
 </script>
 
-<Screen title={t().nav.activity} lead={t().activity.lead}><ActivityList /></Screen>
+<Screen title={t().nav.activity} lead={t().activity.lead}><Memory /><ActivityList /></Screen>

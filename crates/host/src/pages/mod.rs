@@ -16,13 +16,13 @@ use std::{
     time::Duration,
 };
 
-use alcove_api::{Rect, Surface};
+use alcove_api::{PluginMemory, Rect, Surface};
 use alcove_contract::PluginId;
 use bytes::Bytes;
 use http::{Request, Response};
 use parking_lot::Mutex;
 use tokio::{
-    sync::{Semaphore, watch},
+    sync::{Semaphore, oneshot, watch},
     time::Instant,
 };
 
@@ -55,11 +55,14 @@ pub trait Pages: Send + Sync {
     /// Loads the page, out of sight.
     fn open(&self, page: Arc<Page>);
     fn deliver(&self, id: PageId, delivery: Delivery);
-    fn place(&self, id: PageId, rect: Option<Rect>);
+    /// With a title, the page has a window of its own, and `rect` gives only that window's first size.
+    fn place(&self, id: PageId, rect: Option<Rect>, window_title: Option<String>);
     fn set_style(&self, id: PageId, css: String);
     fn reload(&self, id: PageId);
     fn close(&self, id: PageId);
     fn erase_partition(&self, partition: String);
+    /// The bytes that each partition with an open page holds: its pages' and its storage's.
+    fn memory(&self) -> oneshot::Receiver<HashMap<String, u64>>;
     /// Whether to keep a process warm for the next logic page.
     fn keep_spare(&self, keep: bool);
 }
@@ -330,6 +333,17 @@ impl Page {
 }
 
 impl Host {
+    /// Largest first.
+    pub(crate) async fn memory(&self) -> Vec<PluginMemory> {
+        let measured = self.pages.memory().await.unwrap_or_default();
+        let of = |id: &PluginId| {
+            Some(PluginMemory { id: id.clone(), bytes: *measured.get(&self.partition_of(id))? })
+        };
+        let mut running: Vec<_> = self.plugins.all().iter().filter_map(|plugin| of(plugin.id())).collect();
+        running.sort_by_key(|plugin| std::cmp::Reverse(plugin.bytes));
+        running
+    }
+
     pub(crate) fn partition_of(&self, id: &PluginId) -> String {
         format!("{}/{id}", self.profile.name())
     }

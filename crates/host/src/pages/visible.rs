@@ -1,6 +1,6 @@
 //! Panels, settings pages and main views: open where the window wants them, and never over a prompt.
 
-use std::{collections::HashMap, fmt, sync::Arc};
+use std::{collections::HashMap, fmt, ops::RangeInclusive, sync::Arc};
 
 use alcove_api::{Event, Failure, Placement, Rect, Surface, Theme, code};
 use alcove_contract::PluginId;
@@ -8,6 +8,8 @@ use parking_lot::Mutex;
 
 use super::{Death, Page, logic::Busy, theme};
 use crate::{Host, gate::RUN, plugin::Plugin};
+
+const SETTINGS_HEIGHT: RangeInclusive<f64> = 48.0..=800.0;
 
 #[derive(Default)]
 pub(crate) struct VisiblePages(Mutex<Shown>);
@@ -22,6 +24,8 @@ struct Shown {
 struct Open {
     page: Arc<Page>,
     rect: Option<Rect>,
+    may_detach: bool,
+    window_title: Option<String>,
     _keeps_logic_awake: Busy,
 }
 
@@ -31,19 +35,39 @@ impl Drop for Open {
     }
 }
 
+impl Page {
+    /// Whether its view is to measure it, and call [`Self::set_height`].
+    pub fn has_automatic_height(&self) -> bool {
+        let is_fixed = |plugin: Arc<Plugin>| plugin.manifest().settings_height.is_some();
+        self.caller.surface == Surface::Settings
+            && !self.host.plugins.get(self.caller.plugin.as_str()).is_some_and(is_fixed)
+    }
+
+    pub fn set_height(&self, pixels: f64) {
+        let height = pixels.max(*SETTINGS_HEIGHT.start()).min(*SETTINGS_HEIGHT.end()).ceil() as u32;
+        self.host.emit(Event::SettingsHeight { id: self.caller.plugin.clone(), height });
+    }
+
+    /// The user has asked to close this page's own window.
+    pub fn window_closed(&self) {
+        self.host.emit(Event::PanelWindowClosed { id: self.caller.plugin.clone() });
+    }
+}
+
 impl Host {
     /// Makes the open pages exactly these.
     pub fn place_pages(self: &Arc<Self>, placements: Vec<Placement>) {
         let mut shown = self.visible_pages.0.lock();
         let Shown { pages, theme } = &mut *shown;
         pages.retain(|(id, surface), _| placements.iter().any(|p| &p.id == id && p.surface == *surface));
-        for Placement { id, surface, rect } in placements {
+        for Placement { id, surface, rect, window_title } in placements {
             let open = pages.entry((id.clone(), surface)).or_insert_with(|| {
                 let opened = self.open_visible_page(&id, surface, theme);
                 opened.inspect_err(|failure| self.visible_page_failed(&id, surface, failure)).ok()
             });
             if let Some(open) = open {
-                open.rect = rect;
+                let is_refused = window_title.is_some() && !open.may_detach;
+                (open.rect, open.window_title) = if is_refused { (None, None) } else { (rect, window_title) };
             }
         }
         let in_sight = pages.iter().filter(|((_, surface), open)| {
@@ -60,8 +84,8 @@ impl Host {
     pub(crate) fn arrange_pages(&self) {
         for ((id, surface), open) in &self.visible_pages.0.lock().pages {
             if let Some(open) = open {
-                self.pages
-                    .place(open.page.id, open.rect.filter(|_| self.prompts.leave_room_for(id, *surface)));
+                let rect = open.rect.filter(|_| self.prompts.leave_room_for(id, *surface));
+                self.pages.place(open.page.id, rect, open.window_title.clone());
             }
         }
     }
@@ -87,7 +111,19 @@ impl Host {
         let permit = self.permit(id, key)?;
         let page = Page::open(self, &permit, surface, path.as_str()).map_err(Failure::internal)?;
         self.pages.set_style(page.id, theme::style_sheet(theme, surface));
-        Ok(Open { page, rect: None, _keeps_logic_awake: plugin.live.activity.begin() })
+        let manifest = plugin.manifest();
+        if let Some(fixed) = manifest.settings_height.filter(|_| surface == Surface::Settings) {
+            page.set_height(fixed);
+        }
+        let may_detach = surface == Surface::Panel
+            && manifest.panel.as_ref().is_some_and(|panel| panel.system_buttons.detach);
+        Ok(Open {
+            page,
+            rect: None,
+            may_detach,
+            window_title: None,
+            _keeps_logic_awake: plugin.live.activity.begin(),
+        })
     }
 
     /// The page stays listed as failed, and no longer keeps the logic page awake.

@@ -6,15 +6,24 @@ import { getCurrentWebview } from "@tauri-apps/api/webview";
 import type { Agent } from "./generated/Agent";
 import type { AgentRegistration } from "./generated/AgentRegistration";
 import type { AuditEvent } from "./generated/AuditEvent";
+import type { Batch } from "./generated/Batch";
+import type { Check } from "./generated/Check";
+import type { CindyAccount } from "./generated/CindyAccount";
 import type { Event } from "./generated/Event";
 import type { Failure } from "./generated/Failure";
 import type { Installed } from "./generated/Installed";
 import type { KeychainState } from "./generated/KeychainState";
+import type { NodeStatus } from "./generated/NodeStatus";
 import type { Placement } from "./generated/Placement";
 import type { PluginDetail } from "./generated/PluginDetail";
+import type { PluginMemory } from "./generated/PluginMemory";
 import type { PluginSummary } from "./generated/PluginSummary";
+import type { Profiles } from "./generated/Profiles";
 import type { Request } from "./generated/Request";
+import type { Signer } from "./generated/Signer";
+import type { SkillFolder } from "./generated/SkillFolder";
 import type { Theme } from "./generated/Theme";
+import type { TrustedKeys } from "./generated/TrustedKeys";
 import type { WindowRequest } from "./generated/WindowRequest";
 import type { WindowState } from "./generated/WindowState";
 
@@ -28,7 +37,20 @@ interface Replies {
   log: AuditEvent[];
   agents: Agent[];
   addAgent: AgentRegistration;
+  repair: Batch;
+  rollback: Installed;
+  cindyAccounts: CindyAccount[];
+  importCindy: Batch;
+  trustedKeys: TrustedKeys;
+  trustKey: Signer;
+  profiles: Profiles;
+  skillFolders: SkillFolder[];
+  linkSkills: string[];
+  doctor: Check[];
+  node: NodeStatus;
+  setNode: NodeStatus;
   state: WindowState;
+  memory: PluginMemory[];
   installExample: Installed;
 }
 
@@ -51,6 +73,7 @@ export const windowRequest = sender<WindowRequest>("window_request");
 export const placePages = (pages: Placement[]) => invoke<null>("place_pages", { pages });
 export const setTheme = (theme: Theme) => invoke<null>("set_theme", { theme });
 export const chooseFiles = () => invoke<string[]>("choose_files");
+export const chooseFolder = () => invoke<string | null>("choose_folder");
 export const takeFiles = () => invoke<string[]>("take_files");
 
 export const onEvent = (handle: (event: Event) => void) =>

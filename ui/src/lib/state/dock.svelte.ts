@@ -9,10 +9,13 @@ class Dock {
   #layout = $derived(preferences.current.layout);
   #maximized = $state(false);
 
-  /** Every open panel, whether minimised or not. */
+  /** Every open panel, whether in the dock, minimised or detached. */
   panels = $derived(this.#layout.panels.flatMap((id) => host.plugin(id) ?? []).filter(canDock));
   minimized = $derived(this.panels.filter(({ id }) => this.#layout.minimized.includes(id)));
-  tabs = $derived(this.panels.filter((plugin) => !this.minimized.includes(plugin)));
+  detached = $derived(
+    this.panels.filter(({ id, panel }) => panel?.canDetach && this.#layout.detached.includes(id)),
+  );
+  tabs = $derived(this.panels.filter((plugin) => ![...this.minimized, ...this.detached].includes(plugin)));
   front = $derived(this.tabs.find(({ id }) => id === this.#layout.front) ?? this.tabs.at(-1));
 
   get maximized() {
@@ -24,10 +27,11 @@ class Dock {
   }
 
   show(id: string) {
-    const { panels, minimized } = this.#layout;
+    const { panels, minimized, detached } = this.#layout;
     preferences.arrange({
       panels: panels.includes(id) ? panels : [...panels, id],
       minimized: without(minimized, id),
+      detached: without(detached, id),
       front: id,
     });
   }
@@ -35,6 +39,11 @@ class Dock {
   minimize(id: string) {
     this.#maximized = false;
     preferences.arrange({ minimized: [...this.#layout.minimized, id] });
+  }
+
+  detach(id: string) {
+    this.#maximized = false;
+    preferences.arrange({ detached: [...this.#layout.detached, id] });
   }
 
   close(id: string) {
@@ -45,7 +54,11 @@ class Dock {
   /** Forgets what was uninstalled or switched off, so that it does not come back unasked. */
   forgetWhatIsGone() {
     const ids = (plugins: PluginSummary[]) => plugins.map(({ id }) => id);
-    preferences.arrange({ panels: ids(this.panels), minimized: ids(this.minimized) });
+    preferences.arrange({
+      panels: ids(this.panels),
+      minimized: ids(this.minimized),
+      detached: ids(this.detached),
+    });
     if (!this.front) this.#maximized = false;
   }
 }

@@ -13,6 +13,8 @@ class Pages {
   failures = new SvelteMap<string, string>();
   /** The image host that each plugin's bar asks about. */
   blockedImages = new SvelteMap<string, string>();
+  /** How tall each plugin's settings page was when it was last open. */
+  settingsHeights = new SvelteMap<string, number>();
   #dismissedBars = new SvelteSet<string>();
 
   send = coalesce(() => {

@@ -11,7 +11,7 @@ class Store {
   current = $state.raw<Preferences>({
     language: null,
     appearance: "system",
-    layout: { panels: [], minimized: [], front: null, width: null, hiddenViews: [] },
+    layout: { panels: [], minimized: [], detached: [], front: null, width: null, hiddenViews: [] },
   });
   #locale = $derived(this.current.language ?? systemLocale());
 

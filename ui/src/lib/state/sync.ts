@@ -6,6 +6,7 @@ import { onDragging, onEvent, onEventsMissed, onFilesWaiting, takeFiles } from "
 import { t } from "../i18n/index.svelte";
 import { pageKey } from "../placement";
 import { installFiles } from "./actions";
+import { dock } from "./dock.svelte";
 import { host } from "./host.svelte";
 import { layers } from "./layers.svelte";
 import { navigation } from "./navigation.svelte";
@@ -61,6 +62,14 @@ function handle(event: Event) {
       return pages.blockImages(event.id, event.host);
     case "page-failed":
       return pages.fail(pageKey(event), event.message);
+    case "settings-height":
+      return pages.settingsHeights.set(event.id, event.height);
+    case "panel-window-closed":
+      return dock.show(event.id);
+    case "notice":
+      return notices.toast(event.text, { from: event.plugin, tone: event.tone });
+    case "site-opened":
+      return notices.toast(t().plugins.siteOpened(event.host), { from: event.plugin, tone: "info" });
     case "preview":
       return notices.show(event);
   }

@@ -81,7 +81,7 @@ impl Pages for Screen {
         }
     }
 
-    fn place(&self, id: PageId, rect: Option<Rect>) {
+    fn place(&self, id: PageId, rect: Option<Rect>, _window_title: Option<String>) {
         self.view(id).state.lock().rect = rect;
     }
 
@@ -95,6 +95,10 @@ impl Pages for Screen {
 
     fn erase_partition(&self, partition: String) {
         self.erased.lock().push(partition);
+    }
+
+    fn memory(&self) -> tokio::sync::oneshot::Receiver<HashMap<String, u64>> {
+        tokio::sync::oneshot::channel().1
     }
 
     fn keep_spare(&self, _keep: bool) {}

@@ -12,7 +12,11 @@ panels: Array<PluginId>,
 /**
  * Those of `panels` that wait in the sidebar.
  */
-minimized: Array<PluginId>, front: PluginId | null, 
+minimized: Array<PluginId>, 
+/**
+ * Those of `panels` that have a window of their own.
+ */
+detached: Array<PluginId>, front: PluginId | null, 
 /**
  * The dock's width in CSS pixels, once the user has chosen one.
  */

@@ -4,4 +4,4 @@ export type PanelInfo = { title: string,
 /**
  * False for a panel that opens as a tab of the plugin's page.
  */
-docked: boolean, minWidth: number | null, defaultFraction: number | null, canMaximize: boolean, canMinimize: boolean, };
+docked: boolean, minWidth: number | null, defaultFraction: number | null, canMaximize: boolean, canMinimize: boolean, canDetach: boolean, };

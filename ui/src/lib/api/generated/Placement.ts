@@ -10,4 +10,8 @@ export type Placement = { id: PluginId, surface: Surface,
 /**
  * Absent while the page is alive but out of sight.
  */
-rect: Rect | null, };
+rect: Rect | null, 
+/**
+ * Gives a panel a window of its own, of which `rect` is only the first size.
+ */
+windowTitle?: string, };
