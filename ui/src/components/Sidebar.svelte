@@ -14,12 +14,14 @@
     Search,
   } from "@lucide/svelte";
   import logo from "../../../icons/icon.svg";
+  import type { Badge } from "../lib/api/generated/Badge";
   import type { PluginSummary } from "../lib/api/generated/PluginSummary";
   import { t } from "../lib/i18n/index.svelte";
   import { SCREEN_ICONS } from "../lib/icons";
   import { dock } from "../lib/state/dock.svelte";
   import { hasMainView, isInSidebar, navigation, type Route, SCREENS } from "../lib/state/navigation.svelte";
   import Toasts from "./Toasts.svelte";
+  import UnreadDot from "./UnreadDot.svelte";
 
   const VIEW_ICONS: Partial<Record<string, LucideIcon>> = {
     globe: Globe,
@@ -37,9 +39,15 @@
   const section = $derived(route.screen === "plugin" ? "plugins" : route.screen);
 </script>
 
-{#snippet entry(label: string, Icon: LucideIcon, to: Route, current: boolean)}
-  <button class="row" aria-current={current ? "page" : undefined} onclick={() => (navigation.route = to)}>
-    <Icon /><span class="one-line">{label}</span>
+{#snippet entry(label: string, Icon: LucideIcon, to: Route, current: boolean, badge?: Badge | null)}
+  <button
+    class="row"
+    aria-label={label}
+    title={badge && (badge.summary ?? t().plugins.unread)}
+    aria-current={current ? "page" : undefined}
+    onclick={() => (navigation.route = to)}
+  >
+    <Icon /><span class="grow one-line">{label}</span><UnreadDot {badge} />
   </button>
 {/snippet}
 
@@ -50,10 +58,16 @@
   </button>
   <nav aria-label={t().nav.label}>
     {#each SCREENS as screen (screen)}
-      {@render entry(t().nav[screen], SCREEN_ICONS[screen], { screen }, section === screen)}
+      {@render entry(
+        t().nav[screen],
+        SCREEN_ICONS[screen],
+        { screen },
+        section === screen,
+        screen === "plugins" ? plugins.find(({ badge }) => badge)?.badge : null,
+      )}
     {/each}
     <div class="views">
-      {#each plugins.filter(hasMainView).filter(isInSidebar) as { id, mainView } (id)}
+      {#each plugins.filter(hasMainView).filter(isInSidebar) as { id, mainView, badge } (id)}
         {#if mainView}
           {const current = $derived(route.screen === "main-view" && route.id === id)}
           {@render entry(
@@ -61,6 +75,7 @@
             VIEW_ICONS[mainView.icon] ?? Puzzle,
             { screen: "main-view", id },
             current,
+            badge,
           )}
         {/if}
       {/each}
@@ -68,10 +83,10 @@
   </nav>
   {#if dock.minimized.length > 0}
     <div class="minimized" role="group" aria-label={t().pages.minimized}>
-      {#each dock.minimized as { id, name, panel } (id)}
+      {#each dock.minimized as { id, name, panel, badge } (id)}
         {const title = $derived(panel?.title ?? name)}
         <button class="row" aria-label={t().pages.restore(title)} onclick={() => dock.show(id)}>
-          <PanelRightOpen /><span class="one-line">{title}</span>
+          <PanelRightOpen /><span class="grow one-line">{title}</span><UnreadDot {badge} />
         </button>
       {/each}
     </div>

@@ -8,6 +8,8 @@
     disabled: "",
     crashed: "error",
     unreadable: "error",
+    changed: "error",
+    locked: "warning",
   };
 
   let { state }: { state: PluginState } = $props();

@@ -11,7 +11,11 @@
   import { host } from "../lib/state/host.svelte";
   import { attempt, notices } from "../lib/state/notices.svelte";
 
-  let { plugin, credential }: { plugin: PluginDetail; credential: CredentialInfo } = $props();
+  let {
+    plugin,
+    credential,
+    onsaved,
+  }: { plugin: PluginDetail; credential: CredentialInfo; onsaved?: () => void } = $props();
   const uid = $props.id();
   let value = $state("");
   let address = $state("");
@@ -41,6 +45,7 @@
     }
     value = address = "";
     notices.toast(saved);
+    onsaved?.();
   }
 
   /** Removes one account or connection, or with none named the typed secret. */

@@ -7,6 +7,8 @@
   import PermissionGroups from "../components/PermissionGroups.svelte";
   import PluginIcon from "../components/PluginIcon.svelte";
   import Section from "../components/Section.svelte";
+  import Signature from "../components/Signature.svelte";
+  import TrustBadge from "../components/TrustBadge.svelte";
   import type { Answer } from "../lib/api/generated/Answer";
   import type { Review } from "../lib/api/generated/Review";
   import { t } from "../lib/i18n/index.svelte";
@@ -23,7 +25,7 @@
   const subtitle = $derived(
     [
       installed ? words.versions(installed.version, version) : words.version(version),
-      review.trust === "bundled" ? words.bundled : author ? words.by(author) : words.noAuthor,
+      review.trust === "bundled" ? t().trust.levels.bundled : author ? words.by(author) : words.noAuthor,
     ].join(" · "),
   );
 </script>
@@ -36,8 +38,18 @@
 >
   {#snippet icon()}<PluginIcon {name} src={review.icon} size={44} />{/snippet}
 
+  {#if review.signerChanged}
+    <Callout tone="error">
+      <p><strong>{t().trust.signerChanged}</strong> {t().trust.signerChangedBody}</p>
+    </Callout>
+  {/if}
   {#if review.trust === "unverified"}
-    <Callout tone="warning"><p><strong>{words.unverified}</strong> {words.unverifiedBody}</p></Callout>
+    <Callout tone="warning">
+      <p><strong>{words.unverified}</strong> {words.unverifiedBody}</p>
+      {#if review.signature.publisherSigned}<p><Signature signature={review.signature} /></p>{/if}
+    </Callout>
+  {:else if review.trust !== "bundled"}
+    <p><TrustBadge trust={review.trust} /> <Signature signature={review.signature} /></p>
   {/if}
   {#if review.description && !installed}<p class="clamped">{review.description}</p>{/if}
   {#if review.permissions.length > 0}

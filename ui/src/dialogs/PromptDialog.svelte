@@ -5,8 +5,12 @@
   import { t } from "../lib/i18n/index.svelte";
   import { host } from "../lib/state/host.svelte";
   import { attempt } from "../lib/state/notices.svelte";
+  import BatchPrompt from "./BatchPrompt.svelte";
+  import ConfirmPrompt from "./ConfirmPrompt.svelte";
   import InstallPrompt from "./InstallPrompt.svelte";
+  import PickPrompt from "./PickPrompt.svelte";
   import QuestionPrompt from "./QuestionPrompt.svelte";
+  import SecretPrompt from "./SecretPrompt.svelte";
   import SetupPrompt from "./SetupPrompt.svelte";
 
   let { prompt }: { prompt: Prompt } = $props();
@@ -30,6 +34,14 @@
 
 {#if question.kind === "install"}
   <InstallPrompt review={question.review} {askedBy} {answer} />
+{:else if question.kind === "recover" || question.kind === "import"}
+  <BatchPrompt {question} {askedBy} {answer} />
+{:else if question.kind === "confirm"}
+  {#if plugin}<ConfirmPrompt {question} {plugin} {answer} />{/if}
+{:else if question.kind === "pick"}
+  {#if plugin}<PickPrompt {question} {plugin} {askedBy} {answer} />{/if}
+{:else if question.kind === "enter-secret"}
+  {#if plugin}<SecretPrompt key={question.key} {plugin} {askedBy} {answer} />{/if}
 {:else if question.kind !== "setup"}
   <QuestionPrompt {question} {plugin} {askedBy} {answer} />
 {:else if plugin}

@@ -1,19 +1,21 @@
 <!-- @component Every prompt that is a plain yes or no about one thing. -->
 <script lang="ts">
+  import Callout from "../components/Callout.svelte";
   import GuardedButton from "../components/GuardedButton.svelte";
-  import PluginIcon from "../components/PluginIcon.svelte";
   import type { Answer } from "../lib/api/generated/Answer";
   import type { PluginName } from "../lib/api/generated/PluginName";
   import type { Question } from "../lib/api/generated/Question";
-  import { iconUrl } from "../lib/api/host";
   import { t } from "../lib/i18n/index.svelte";
   import { permissionSentence } from "../lib/i18n/permissions";
-  import { host } from "../lib/state/host.svelte";
+  import { FULL_ACCESS, SKILL_READERS } from "../lib/names";
   import { printable } from "../lib/text";
-  import Dialog from "./Dialog.svelte";
+  import PluginDialog from "./PluginDialog.svelte";
 
   interface Props {
-    question: Exclude<Question, { kind: "install" | "setup" }>;
+    question: Exclude<
+      Question,
+      { kind: "install" | "setup" | "recover" | "import" | "confirm" | "pick" | "enter-secret" }
+    >;
     plugin: PluginName | null;
     askedBy: string;
     answer: (answer: Answer) => void;
@@ -25,26 +27,38 @@
     /** The hosts, paths or link in question, exactly. */
     subjects?: string[];
     confirm?: string;
+    /** The label of a button that allows every host. */
+    anyHost?: string | false;
+    /** Makes it a warning, and follows the body. */
+    danger?: string;
   }
 
   let { question, plugin, askedBy, answer }: Props = $props();
 
-  const summary = $derived(plugin && host.plugin(plugin.id));
   const wording = $derived.by((): Wording => {
     const words = t().prompts;
     const name = plugin?.name ?? "";
     switch (question.kind) {
       case "enable":
         return { title: words.enable(name), body: words.enableBody, confirm: t().plugins.turnOn };
-      case "grant":
-        return { title: words.grant(name), body: permissionSentence(question.permission) };
+      case "grant": {
+        const body = permissionSentence(question.permission);
+        if (question.permission.key !== FULL_ACCESS) return { title: words.grant(name), body };
+        const { fullAccessTitle, fullAccessWarning, fullAccessButton } = t().worker;
+        return { title: fullAccessTitle(name), body, danger: fullAccessWarning, confirm: fullAccessButton };
+      }
       case "add-agent": {
         const { modes, modeHints } = t().agents;
         const body = words.addAgentBody(modes[question.mode], modeHints[question.mode]);
         return { title: words.addAgent(question.name), body };
       }
       case "reach-host":
-        return { title: words.reachHost(name), body: words.reachHostBody, subjects: [question.host] };
+        return {
+          title: words.reachHost(name),
+          body: words.reachHostBody,
+          subjects: [question.host],
+          anyHost: t().pages.allowAnyHost,
+        };
       case "private-address":
         return {
           title: words.privateAddress(name),
@@ -58,8 +72,45 @@
       case "hand-over":
         return {
           title: words.handOver[question.what](name),
-          body: words.handOverBody,
+          body: question.what === "workdir" ? words.workdirBody : words.handOverBody,
           subjects: question.paths,
+        };
+      case "worker-host": {
+        const local = question.host === "127.0.0.1";
+        return {
+          title: words.workerHost(name),
+          body: local ? words.workerLocalBody : words.workerHostBody,
+          subjects: [`${question.host}:${question.port}`],
+          anyHost: !local && words.anyPublicHost,
+        };
+      }
+      case "worker-sign-in": {
+        const { url, userCode } = question;
+        return {
+          title: words.signIn(name),
+          body: userCode ? words.signInCode : words.openLinkBody,
+          subjects: userCode ? [url, userCode] : [url],
+          confirm: words.openLinkButton,
+        };
+      }
+      case "trust-key": {
+        const { trust } = t();
+        return {
+          title: trust.ask(printable(question.signer.name)),
+          body: question.reviewer ? trust.askReviewer : trust.askPublisher,
+          subjects: [question.signer.publicKey],
+          confirm: trust.add,
+        };
+      }
+      case "switch-profile": {
+        const { profiles } = t();
+        return { title: profiles.ask(question.name), body: profiles.askBody, confirm: profiles.switch };
+      }
+      case "link-skills":
+        return {
+          title: t().skills.ask(SKILL_READERS[question.agent]),
+          body: t().skills.askBody,
+          subjects: [question.folder],
         };
       case "open-link":
         return {
@@ -72,11 +123,13 @@
   });
 </script>
 
-<Dialog title={wording.title} subtitle={askedBy} onclose={() => answer("cancel")}>
-  {#snippet icon()}
-    {#if summary}<PluginIcon name={summary.name} src={iconUrl(summary)} size={40} />{/if}
-  {/snippet}
-  <p>{wording.body}</p>
+<PluginDialog {plugin} title={wording.title} subtitle={askedBy} onclose={() => answer("cancel")}>
+  {#if wording.danger}
+    <Callout tone="error">
+      <p><strong>{wording.body}</strong></p>
+      <p>{wording.danger}</p>
+    </Callout>
+  {:else}<p>{wording.body}</p>{/if}
   {#if wording.subjects}
     <ul class="card">
       {#each wording.subjects as subject, index (index)}
@@ -85,12 +138,17 @@
     </ul>
   {/if}
   {#snippet buttons()}
-    {#if question.kind === "reach-host"}
+    {#if wording.anyHost}
       <GuardedButton class="button" style="margin-right: auto" onclick={() => answer("anyHost")}>
-        {t().pages.allowAnyHost}
+        {wording.anyHost}
       </GuardedButton>
     {/if}
     <button class="button" onclick={() => answer("cancel")}>{t().common.cancel}</button>
-    <GuardedButton onclick={() => answer("confirm")}>{wording.confirm ?? t().common.allow}</GuardedButton>
+    <GuardedButton
+      class={["button", wording.danger ? "danger" : "primary"]}
+      onclick={() => answer("confirm")}
+    >
+      {wording.confirm ?? t().common.allow}
+    </GuardedButton>
   {/snippet}
-</Dialog>
+</PluginDialog>

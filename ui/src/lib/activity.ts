@@ -43,6 +43,10 @@ export function describe(entry: AuditEvent, messages: Messages, explain: (key: s
   switch (entry.event) {
     case "install":
     case "update":
+    case "rollback":
+    case "repair":
+    case "recover":
+    case "import":
       return line(words[entry.event](get("version")));
     case "uninstall":
     case "enable":
@@ -67,6 +71,18 @@ export function describe(entry: AuditEvent, messages: Messages, explain: (key: s
       const mode = entry.event !== "agent-removed" && modes[get("mode")];
       return line(words[entry.event](get("agent")), mode ? [mode] : []);
     }
+    case "key-trusted":
+    case "key-distrusted":
+      return line(words[entry.event], [get("key")]);
+    case "skills-linked":
+    case "skills-unlinked":
+      return line(words[entry.event](get("path")));
+    case "profile-switch":
+      return line(words[entry.event](get("to")));
+    case "suppressed":
+      return line(words.suppressed(get("count")), [
+        messages.activity.categories[CATEGORIES[get("of")] ?? "changes"],
+      ]);
     case "crash":
       return line(words.crash, [words.crashes[get("reason")] ?? get("reason")], true);
     case "call": {

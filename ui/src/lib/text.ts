@@ -21,6 +21,16 @@ export function fileName(path: string): string {
   return printable(path.split(/[/\\]/).findLast(Boolean) ?? path);
 }
 
+export function fileSize(bytes: number, language: string): string {
+  const [unit, size] =
+    bytes >= 1e9 ? ["gigabyte", 1e9] : bytes >= 1e6 ? ["megabyte", 1e6] : ["kilobyte", 1e3];
+  return Math.max(0.1, bytes / size).toLocaleString(language, {
+    style: "unit",
+    unit,
+    maximumFractionDigits: 1,
+  });
+}
+
 export function matches(query: string, ...texts: (string | null | undefined)[]): boolean {
   const haystack = texts.join("\n").toLowerCase();
   return query

@@ -11,6 +11,7 @@
   import { t } from "../lib/i18n/index.svelte";
   import { host } from "../lib/state/host.svelte";
   import { attempt, notices } from "../lib/state/notices.svelte";
+  import Skills from "./Skills.svelte";
 
   let { server }: { server: McpServerEntry } = $props();
   let newName = $state("");
@@ -78,4 +79,5 @@
       </li>
     </ul>
   </Section>
+  <Skills />
 </Screen>

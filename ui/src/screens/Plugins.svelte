@@ -1,6 +1,7 @@
 <script lang="ts">
   import { Bot, ChevronRight, PackagePlus, Plus } from "@lucide/svelte";
   import Callout from "../components/Callout.svelte";
+  import CindyImport from "../components/CindyImport.svelte";
   import Paged from "../components/Paged.svelte";
   import PluginIcon from "../components/PluginIcon.svelte";
   import Screen from "../components/Screen.svelte";
@@ -61,6 +62,7 @@
       </div>
       <button class="button primary" onclick={chooseAndInstall}>{t().install.choose}</button>
     </div>
+    <CindyImport />
   {:else}
     <Paged items={shown} key={({ id }) => id}>
       {#snippet row(plugin)}<PluginRow {plugin} />{/snippet}

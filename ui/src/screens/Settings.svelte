@@ -1,14 +1,22 @@
 <script lang="ts">
   import { ShieldCheck } from "@lucide/svelte";
+  import CindyImport from "../components/CindyImport.svelte";
   import Screen from "../components/Screen.svelte";
   import Section from "../components/Section.svelte";
   import KeychainGate from "../credentials/KeychainGate.svelte";
+  import { request } from "../lib/api/host";
   import { languageChoices, t } from "../lib/i18n/index.svelte";
   import { host } from "../lib/state/host.svelte";
+  import { Loaded } from "../lib/state/loaded.svelte";
   import { preferences } from "../lib/state/preferences.svelte";
   import { setPreferences } from "../lib/state/sync";
+  import Doctor from "./settings/Doctor.svelte";
+  import Node from "./settings/Node.svelte";
+  import Profiles from "./settings/Profiles.svelte";
+  import Publishers from "./settings/Publishers.svelte";
 
   let { version }: { version: string } = $props();
+  const checks = new Loaded(() => request("doctor"));
   const words = $derived(t().settings);
 </script>
 
@@ -48,6 +56,11 @@
       </div>
     </KeychainGate>
   </Section>
+  <Profiles />
+  <Node onchange={checks.load} />
+  <Publishers />
+  <CindyImport always />
+  <Doctor {checks} />
   <Section title={t().plugin.about}>
     <div class="card">
       <p class="item row">

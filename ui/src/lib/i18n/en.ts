@@ -4,6 +4,7 @@ import type { HandOver } from "../api/generated/HandOver";
 import type { KeychainState } from "../api/generated/KeychainState";
 import type { PluginState } from "../api/generated/PluginState";
 import type { Problem } from "../schema";
+import { upkeepEn } from "./upkeep.en";
 
 /** Sentences for codes that the host may add to. */
 type ByCode = Partial<Record<string, string>>;
@@ -12,6 +13,7 @@ const count = (number: number, noun: string) =>
   `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 export const en = {
+  ...upkeepEn,
   common: {
     cancel: "Cancel",
     close: "Close",
@@ -23,6 +25,7 @@ export const en = {
     reload: "Reload",
     retry: "Try again",
     dismiss: "Dismiss",
+    chooseFolder: "Choose a folder",
     copy: "Copy",
     copied: "Copied",
     filter: "Filter",
@@ -75,7 +78,6 @@ export const en = {
     versions: (from: string, to: string) => `Version ${from} → ${to}`,
     by: (author: string) => `by ${author}`,
     noAuthor: "no author given",
-    bundled: "Comes with Alcove",
     unverified: "Unverified.",
     unverifiedBody: "Nothing proves who made this plugin. Install it only if you trust where it came from.",
     asks: "What it may do",
@@ -100,19 +102,19 @@ export const en = {
       disabled: "Off",
       crashed: "Crashed",
       unreadable: "Damaged",
+      changed: "Changed on disk",
+      locked: "Keychain locked",
     } satisfies Record<PluginState, string>,
     setUp: "Set up",
-    restart: "Restart",
-    reinstall: "Reinstall",
     turnOn: "Turn on",
     enabled: (name: string) => `Enable ${name}`,
-    restarted: (name: string) => `Restarted ${name}`,
+    reloaded: (name: string) => `Reloaded ${name}`,
+    unread: "Unread",
+    siteOpened: (host: string) => `Opened ${host} in your browser`,
   },
   plugin: {
     back: "Back to plugins",
     tabs: { overview: "Overview", settings: "Settings", permissions: "Permissions", activity: "Activity" },
-    crashed: "It crashed three times within a minute, and stays stopped until you restart it.",
-    unreadable: "Alcove cannot read its record of this plugin. Install it again; its data is kept.",
     off: "This plugin is off. Turn it on to use its settings page.",
     setup: "Setup",
     limitations: "What will not work here",
@@ -120,7 +122,6 @@ export const en = {
     about: "About",
     version: "Version",
     author: "Author",
-    unverified: "Unverified",
     id: "Id",
     installedAt: "Installed",
     digest: "SHA-256",
@@ -251,8 +252,27 @@ export const en = {
       attachments: (name: string) => `Give these files to ${name}?`,
       dir: (name: string) => `Let ${name} read this?`,
       "save-dir": (name: string) => `Let ${name} create files here?`,
+      workdir: (name: string) => `Let ${name} write in this folder?`,
     } satisfies Record<HandOver, unknown>,
     handOverBody: "This is outside the folder that the agent is working in.",
+    workdirBody: "It asks to create and replace files here, in the folder that the agent is working in.",
+    confirm: (name: string) => `A question from the plugin ${name}`,
+    pluginsWords: "The words in the box are the plugin’s, not Alcove’s.",
+    confirmGrantsNothing: "Your answer gives it no new permission.",
+    pluginSays: "The plugin says:",
+    pick: (name: string) => `Choose a folder for ${name}`,
+    pickOnce: "The plugin can read the folder that you choose, and everything in it.",
+    pickLasts:
+      "Its helper program keeps access to the folder, and everything in it, until you remove it on the plugin’s page.",
+    workerHost: (name: string) => `Let ${name} connect to this address?`,
+    workerHostBody:
+      "Its helper program wants an address that the plugin did not declare, and could send anything it knows there.",
+    workerLocalBody:
+      "Its helper program wants to talk to another program on this computer. Allow it only if you know what uses this port.",
+    anyPublicHost: "Allow any public host",
+    signIn: (name: string) => `Sign in for ${name}?`,
+    signInCode: "This page will open in your browser. If it asks for a code, type the one below.",
+    enterSecret: (name: string) => `${name} needs a secret`,
     openLink: (name: string) => `Open this link from ${name}?`,
     openLinkBody: "It will open in your browser.",
     openLinkButton: "Open link",
@@ -284,6 +304,16 @@ export const en = {
   events: {
     install: (version: string) => `Installed version ${version}`,
     update: (version: string) => `Updated to version ${version}`,
+    rollback: (version: string) => `Rolled back to version ${version}`,
+    repair: (version: string) => `Repaired the files of version ${version}`,
+    recover: (version: string) => `Restored the record of version ${version}`,
+    import: (version: string) => `Imported version ${version} from Cindy`,
+    "key-trusted": "Trusted a signing key",
+    "key-distrusted": "Stopped trusting a signing key",
+    "skills-linked": (path: string) => `Linked skills into ${path}`,
+    "skills-unlinked": (path: string) => `Removed the skill links from ${path}`,
+    "profile-switch": (name: string) => `Switched to the profile ${name}`,
+    suppressed: (number: string) => `${count(Number(number), "more event")} came too fast to list`,
     uninstall: "Uninstalled",
     enable: "Turned on",
     disable: "Turned off",
@@ -324,6 +354,8 @@ export const en = {
       ATTACHMENT_INVALID: "a file could not be handed over",
       DIR_INVALID: "a folder could not be handed over",
       INVALID_REQUEST: "the request was not valid",
+      CHANGED_ON_DISK: "the plugin’s files changed on disk",
+      KEYCHAIN_UNAVAILABLE: "the keychain was not available",
       BUSY: "too much was under way",
     } as ByCode,
     attachments: (number: string) => `Was given ${count(Number(number), "file")}`,
@@ -358,6 +390,8 @@ export const en = {
       "nobody-to-ask": "it needed your answer, and there was no window to ask in",
       traversal: "it asked for a file outside its own folder",
       "foreign-origin": "it asked for something that is not its own",
+      "bad-receipt": "Alcove’s record of the plugin cannot be trusted",
+      "keychain-locked": "the keychain is locked or not answering",
       "checksum-mismatch": "the files are not the ones that were checked",
     } as ByCode,
   },

@@ -22,6 +22,11 @@ const KEY_SHAPES: [RegExp, Permission["kind"]][] = [
   [/^network:any$/, "call-any-host"],
   [/^images:any$/, "images-any-host"],
   [/^images:(?<host>.+)/, "images-host"],
+  [/^node:net:any$/, "node-any-host"],
+  [/^node:net:(?<host>.+):(?<port>\d+)$/, "node-host"],
+  [/^node:path:read:(?<path>.+)/, "node-read-path"],
+  [/^node:path:write:(?<path>.+)/, "node-write-path"],
+  [/^node:full-access$/, "node-full-access"],
   [/^code$/, "code"],
 ];
 

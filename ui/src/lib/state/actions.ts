@@ -1,11 +1,12 @@
 // What the user can do to plugins from more than one screen.
 
 import type { Installed } from "../api/generated/Installed";
+import type { LibraryUsage } from "../api/generated/LibraryUsage";
 import type { PluginName } from "../api/generated/PluginName";
 import { chooseFiles, request, windowRequest } from "../api/host";
 import { coalesce } from "../coalesce";
-import { t } from "../i18n/index.svelte";
-import { fileName } from "../text";
+import { language, t } from "../i18n/index.svelte";
+import { fileName, fileSize } from "../text";
 import { host } from "./host.svelte";
 import { navigation } from "./navigation.svelte";
 import { attempt, notices } from "./notices.svelte";
@@ -57,21 +58,22 @@ export const setGranted = ({ id, name }: PluginName, key: string, granted: boole
     t().common.failedFor(name),
   );
 
-export const restart = ({ id, name }: PluginName) =>
+export const reload = ({ id, name }: PluginName) =>
   attempt(async () => {
     await request("reload", { id });
-    notices.toast(t().plugins.restarted(name));
+    notices.toast(t().plugins.reloaded(name));
   }, t().common.failedFor(name));
 
-export function askToUninstall({ id, name }: PluginName) {
+export function askToUninstall({ id, name }: PluginName, library?: LibraryUsage | null) {
   const words = t().plugin;
   notices.show({
     kind: "destroy",
     title: words.uninstallTitle(name),
     consequences: [words.uninstallLoses, words.uninstallKeeps],
     button: words.uninstall,
-    async run() {
-      await request("uninstall", { id });
+    ...(library && { option: t().upkeep.deleteLibrary(fileSize(library.bytes, language())) }),
+    async run(deleteLibrary) {
+      await request("uninstall", { id, deleteLibrary });
       notices.toast(words.uninstalled(name));
     },
   });

@@ -1,16 +1,27 @@
 // Everything that Ctrl+K can find.
 
-import { AppWindow, Languages, type LucideIcon, PanelRight, Plus, Power, SunMoon } from "@lucide/svelte";
+import {
+  AppWindow,
+  Languages,
+  type LucideIcon,
+  PanelRight,
+  Plus,
+  Power,
+  SunMoon,
+  Wrench,
+} from "@lucide/svelte";
 import type { Appearance } from "../api/generated/Appearance";
 import type { PluginSummary } from "../api/generated/PluginSummary";
 import { languageChoices, t } from "../i18n/index.svelte";
 import { SCREEN_ICONS } from "../icons";
+import { SKILL_READERS } from "../names";
 import { chooseAndInstall, setEnabled } from "./actions";
 import { host } from "./host.svelte";
 import { navigation, SCREENS } from "./navigation.svelte";
 import { notices } from "./notices.svelte";
 import { preferences } from "./preferences.svelte";
 import { setPreferences } from "./sync";
+import { troubleWith } from "./upkeep";
 
 export interface Command {
   title: string;
@@ -45,6 +56,11 @@ function commandsFor(plugin: PluginSummary): Command[] {
     const run = () => (navigation.route = { screen: "main-view", id });
     commands.push({ ...about, title: open(mainView.title), hint: words.page(name), icon: AppWindow, run });
   }
+  const trouble = troubleWith(plugin);
+  if (trouble) {
+    const title = t().common.named(trouble.label, name);
+    commands.push({ title, hint: words.action, keywords: id, icon: Wrench, run: trouble.fix });
+  }
   if (plugin.state !== "unreadable") {
     const [title, done] = enabled ? [words.turnOff, words.turnedOff] : [words.turnOn, words.turnedOn];
     commands.push({
@@ -58,6 +74,25 @@ function commandsFor(plugin: PluginSummary): Command[] {
   return commands;
 }
 
+function sectionCommands(): Command[] {
+  const { nav, profiles, node, trust, batch, doctor, skills } = t();
+  const sections = [
+    ["settings", "profiles", profiles.title, `${profiles.switch} ${profiles.create}`],
+    ["settings", "node", node.title, node.hint],
+    ["settings", "trust", trust.title, `${trust.add} ${trust.reviewer}`],
+    ["settings", "cindy", batch.cindy, ""],
+    ["settings", "doctor", doctor.title, `doctor ${doctor.again}`],
+    ["agents", "skills", skills.title, Object.values(SKILL_READERS).map(skills.link).join(" ")],
+  ] as const;
+  return sections.map(([screen, section, title, keywords]) => ({
+    title,
+    keywords,
+    hint: nav[screen],
+    icon: SCREEN_ICONS[screen],
+    run: () => navigation.showSection(screen, section),
+  }));
+}
+
 export function allCommands(): Command[] {
   const { nav, search, settings, install } = t();
   return [
@@ -69,6 +104,7 @@ export function allCommands(): Command[] {
     })),
     { title: install.choose, hint: search.install, icon: Plus, run: chooseAndInstall },
     ...(host.plugins ?? []).flatMap(commandsFor),
+    ...sectionCommands(),
     ...Object.entries(settings.appearances).map(([appearance, name]) => ({
       title: search.setting(settings.appearance, name),
       hint: nav.settings,

@@ -7,8 +7,10 @@ export type PluginTab = "overview" | "panel" | "settings" | "permissions" | "act
 
 export const SCREENS = ["plugins", "activity", "agents", "settings"] as const;
 
+export type SectionId = "profiles" | "node" | "trust" | "cindy" | "doctor" | "skills";
+
 export type Route =
-  | { screen: (typeof SCREENS)[number] }
+  | { screen: (typeof SCREENS)[number]; section?: SectionId }
   | { screen: "plugin"; id: string; tab: PluginTab }
   | { screen: "main-view"; id: string };
 
@@ -34,6 +36,10 @@ class Navigation {
   set route(route) {
     this.#route = route;
     dock.maximized = false;
+  }
+
+  showSection(screen: "settings" | "agents", section: SectionId) {
+    this.route = { screen, section };
   }
 
   showPlugin(id: string, tab: PluginTab = "overview") {

@@ -1,24 +1,46 @@
 // What the window tells the user of its own accord: toasts, and dialogs that wait in line.
 
 import type { AgentRegistration } from "../api/generated/AgentRegistration";
+import type { Batch } from "../api/generated/Batch";
 import type { Failure } from "../api/generated/Failure";
 import type { PluginName } from "../api/generated/PluginName";
+import type { Tone } from "../api/generated/Tone";
 import { failureOf } from "../api/host";
 import { t } from "../i18n/index.svelte";
 
 const TOAST_MS = 5000;
+/** A plugin's can be long, and nobody is waiting for it. */
+const PLUGIN_TOAST_MS = 12_000;
 const TOASTS_SHOWN = 3;
 
 export type Notice =
   | { kind: "failure"; title: string; failure: Failure }
-  | { kind: "destroy"; title: string; consequences: string[]; button: string; run: () => Promise<unknown> }
+  | {
+      kind: "destroy";
+      title: string;
+      consequences: string[];
+      button: string;
+      /** Nothing is lost, so the button is not red. */
+      harmless?: boolean;
+      /** The label of a checkbox, which starts unticked. */
+      option?: string;
+      run: (ticked: boolean) => Promise<unknown>;
+    }
+  | { kind: "batch"; of: "recover" | "import"; batch: Batch }
   | { kind: "agent-added"; registration: AgentRegistration }
   | { kind: "keychain"; plugin: PluginName }
   | { kind: "preview"; plugin: PluginName; file: string };
 
+interface Toast {
+  text: string;
+  tone?: Tone;
+  /** The plugin that it comes from. */
+  from?: PluginName;
+}
+
 class Notices {
   dialogs = $state.raw<Notice[]>([]);
-  toasts = $state.raw<{ text: string }[]>([]);
+  toasts = $state.raw<Toast[]>([]);
   /** What is under way, in words. */
   work = $state.raw<{ text: string }[]>([]);
   #awaitingQuiet: (() => void)[] = [];
@@ -41,10 +63,16 @@ class Notices {
     if (this.dialogs.length > 0) await new Promise<void>((resume) => this.#awaitingQuiet.push(resume));
   }
 
-  toast(text: string) {
-    const toast = { text };
-    this.toasts = [...this.toasts.filter((shown) => shown.text !== text), toast].slice(-TOASTS_SHOWN);
-    setTimeout(() => (this.toasts = this.toasts.filter((shown) => shown !== toast)), TOAST_MS);
+  toast(text: string, about: Omit<Toast, "text"> = {}) {
+    const toast = { text, ...about };
+    this.toasts = [
+      ...this.toasts.filter((shown) => shown.text !== text || shown.from?.id !== about.from?.id),
+      toast,
+    ].slice(-TOASTS_SHOWN);
+    setTimeout(
+      () => (this.toasts = this.toasts.filter((shown) => shown !== toast)),
+      about.from ? PLUGIN_TOAST_MS : TOAST_MS,
+    );
   }
 
   async during<T>(text: string, job: Promise<T>): Promise<T> {

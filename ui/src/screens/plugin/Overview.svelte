@@ -3,39 +3,41 @@
   import FailureText from "../../components/FailureText.svelte";
   import Limitations from "../../components/Limitations.svelte";
   import Section from "../../components/Section.svelte";
+  import Signature from "../../components/Signature.svelte";
   import Switch from "../../components/Switch.svelte";
+  import TrustBadge from "../../components/TrustBadge.svelte";
   import type { Failure } from "../../lib/api/generated/Failure";
   import type { PluginDetail } from "../../lib/api/generated/PluginDetail";
   import type { PluginSummary } from "../../lib/api/generated/PluginSummary";
   import { language, t } from "../../lib/i18n/index.svelte";
-  import { askToUninstall, chooseAndInstall, restart } from "../../lib/state/actions";
+  import { askToUninstall } from "../../lib/state/actions";
   import { isInSidebar, setInSidebar } from "../../lib/state/navigation.svelte";
+  import { askToRollBack, troubleWith } from "../../lib/state/upkeep";
   import Tool from "../../tools/Tool.svelte";
+  import Changes from "./Changes.svelte";
   import Setup from "./Setup.svelte";
+  import Worker from "./Worker.svelte";
 
   let { plugin, detail, failure }: { plugin: PluginSummary; detail?: PluginDetail; failure?: Failure } =
     $props();
   const words = $derived(t().plugin);
+  const trouble = $derived(troubleWith(plugin));
 </script>
 
-{#snippet trouble(explanation: string, fix: string, onclick: () => void)}
-  <Callout tone="error">
-    <p>{explanation}</p>
-    <div><button class="button" {onclick}>{fix}</button></div>
+{#if trouble}
+  <Callout tone={plugin.state === "locked" ? "warning" : "error"}>
+    <p>{trouble.explanation}</p>
+    <div><button class="button" onclick={trouble.fix}>{trouble.label}</button></div>
   </Callout>
-{/snippet}
-
-{#if plugin.state === "unreadable"}
-  {@render trouble(words.unreadable, t().plugins.reinstall, chooseAndInstall)}
-{:else if plugin.state === "crashed"}
-  {@render trouble(words.crashed, t().plugins.restart, () => restart(plugin))}
 {:else if failure}
   <Callout tone="error"><FailureText {failure} /></Callout>
 {/if}
 {#if plugin.description}<p>{plugin.description}</p>{/if}
 
-{#if detail}
+{#if detail && plugin.state !== "unreadable"}
+  <Changes changes={detail.changes} />
   <Setup plugin={detail} />
+  {#if detail.worker}<Worker plugin={detail} worker={detail.worker} />{/if}
   {#if plugin.mainView}
     {const label = $derived(words.inSidebar(plugin.mainView.title))}
     <div class="card">
@@ -62,8 +64,18 @@
       <dt>{words.author}</dt>
       <dd>
         {detail.author ?? t().install.noAuthor}
-        <span class="badge">{detail.trust === "bundled" ? t().install.bundled : words.unverified}</span>
+        <TrustBadge trust={detail.trust} />
       </dd>
+      {#if detail.trust !== "bundled"}
+        <dt>{t().trust.signature}</dt>
+        <dd>
+          <Signature signature={detail.signature} />{#if detail.signature.publisherKeyId}<p>
+              <code class="muted">{detail.signature.publisherKeyId}</code>
+            </p>{/if}
+        </dd>
+      {/if}
+      <dt>{t().upkeep.source}</dt>
+      <dd>{t().upkeep.sources[detail.source]}</dd>
       <dt>{words.installedAt}</dt>
       <dd>{new Date(detail.installedAt).toLocaleDateString(language(), { dateStyle: "long" })}</dd>
       <dt>{words.id}</dt>
@@ -73,7 +85,14 @@
     </dl>
   </Section>
 {/if}
-<div><button class="button danger" onclick={() => askToUninstall(plugin)}>{words.uninstall}</button></div>
+<div class="row">
+  {#if detail?.canRollBack}<button class="button" onclick={() => askToRollBack(plugin)}>
+      {t().upkeep.rollBack}
+    </button>{/if}
+  <button class="button danger" onclick={() => askToUninstall(plugin, detail?.library)}>
+    {words.uninstall}
+  </button>
+</div>
 
 <style>
   dl {

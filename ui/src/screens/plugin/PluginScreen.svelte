@@ -7,6 +7,7 @@
   import StateBadge from "../../components/StateBadge.svelte";
   import Switch from "../../components/Switch.svelte";
   import Tabs from "../../components/Tabs.svelte";
+  import UnreadDot from "../../components/UnreadDot.svelte";
   import type { PluginSummary } from "../../lib/api/generated/PluginSummary";
   import { iconUrl } from "../../lib/api/host";
   import { t } from "../../lib/i18n/index.svelte";
@@ -53,8 +54,15 @@
       <h1 class="one-line">{plugin.name}</h1>
       <StateBadge state={plugin.state} />
     </div>
-    {#if canOpen(plugin)}
-      <button class="button primary" onclick={() => navigation.open(plugin)}>{t().common.open}</button>
+    {#if canOpen(plugin) && plugin.state !== "changed"}
+      <button
+        class="button primary"
+        aria-label={t().common.open}
+        title={plugin.badge && (plugin.badge.summary ?? t().plugins.unread)}
+        onclick={() => navigation.open(plugin)}
+      >
+        {t().common.open}<UnreadDot badge={plugin.badge} />
+      </button>
     {/if}
     {#if plugin.state !== "unreadable"}
       <Switch
