@@ -20,7 +20,9 @@ pub(crate) const PACKAGES: &str = "packages";
 pub(crate) const DATA: &str = "data";
 /// In a plugin's data folder.
 pub(crate) const KV_FILE: &str = "kv.json";
-/// The plugin's own files, in its data folder and in its library.
+/// In a plugin's data folder: what `cindy.fs` keeps there.
+pub(crate) const OWN_FILES: &str = "fs/files";
+/// The plugin's own files in its library.
 pub(crate) const FILES: &str = "files";
 pub(crate) const LIBRARY: &str = "library";
 pub(crate) const SNAPSHOTS: &str = "state/skill-snapshots";

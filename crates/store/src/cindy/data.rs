@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use super::{CindyError, CindyPlugin, Place, Result};
 use crate::error::{Context, StoreError};
 use crate::install::{Transaction, new_receipt};
-use crate::profile::{DATA, FILES, KV_FILE, LIBRARY};
+use crate::profile::{DATA, FILES, KV_FILE, LIBRARY, OWN_FILES};
 use crate::tree::{Tree, WalkedFile};
 use crate::{InstallRecord, Profile, Receipt, disk};
 
@@ -74,7 +74,7 @@ impl CindyData {
         if let Some(settings) = settings(&self.settings_place)? {
             disk::write(&data.join(KV_FILE), &settings)?;
         }
-        copy(&self.files_place, &data.join(FILES))?;
+        copy(&self.files_place, &data.join(OWN_FILES))?;
         if with_library { copy(&self.library_place, &staging.join(LIBRARY)) } else { Ok(()) }
     }
 }

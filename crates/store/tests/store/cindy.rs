@@ -70,7 +70,7 @@ fn a_plugin_comes_over_with_its_data_and_cindy_is_not_changed() {
     let receipt = profile.import(&plugin, plugin.record.clone()).unwrap();
     assert_eq!(profile.verify(&receipt).unwrap(), []);
     assert_eq!(profile.read_kv(&receipt.id).unwrap().unwrap(), br#"{"city":"Oslo"}"#);
-    assert_eq!(files_under(&profile.path().join("data")), ["demo/files/cache/a.txt", "demo/kv.json"]);
+    assert_eq!(files_under(&profile.path().join("data")), ["demo/fs/files/cache/a.txt", "demo/kv.json"]);
     assert_eq!(files_under(&profile.path().join("library")), ["demo/files/essay.txt"]);
     assert!(profile.path().join("library/demo/files/empty").is_dir());
     assert_eq!(contents(data.path()), before);

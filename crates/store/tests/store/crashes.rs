@@ -78,7 +78,7 @@ fn state(profile: &Profile) -> String {
         state += ", with data";
     }
     if state.starts_with("version 3") {
-        assert_eq!(fs::read(profile.path().join("data/demo/files/cache/a.txt")).unwrap(), b"a");
+        assert_eq!(fs::read(profile.path().join("data/demo/fs/files/cache/a.txt")).unwrap(), b"a");
         assert_eq!(fs::read(profile.path().join("library/demo/files/essay.txt")).unwrap(), b"mine");
     }
     state
