@@ -221,6 +221,9 @@ impl Host {
 
     /// Logs a read of the plugin's files that found them changed.
     pub(crate) fn note_tampering(&self, plugin: &Plugin, error: &ContentError) {
+        if !self.is_current(plugin) {
+            return;
+        }
         let (reason, path) = match error {
             ContentError::Changed(path) => (Reason::ChecksumMismatch, path),
             ContentError::Link(path) => (Reason::Traversal, path),

@@ -5,7 +5,7 @@ use std::sync::{Arc, atomic::AtomicBool};
 use alcove_api::{Event, Failure, HostInfo, McpServerEntry};
 use alcove_contract::PluginId;
 use alcove_egress::{Egress, Keychain};
-use alcove_store::{Profile, StateRoot};
+use alcove_store::{Profile, StateRoot, StoreError};
 use tokio::{
     runtime::Handle,
     sync::{broadcast, watch},
@@ -107,7 +107,7 @@ impl Host {
             profile,
         });
         host.try_unlock().await;
-        if !host.root.is_unlocked() {
+        if !host.receipt_key.is_applied() {
             let loading = host.clone();
             blocking(move || loading.load_receipts()).await?;
             // There are receipts, but nothing says where their key is.
@@ -122,30 +122,40 @@ impl Host {
     /// Reads every receipt: at the start, and again when their key arrives later. It blocks.
     pub(crate) fn load_receipts(self: &Arc<Self>) -> Result<(), Failure> {
         self.profile.catch_up().unwrap_or_else(crate::warn);
+        let is_start = self.plugins.is_empty();
         let receipts = self.profile.receipts().or_failure()?;
         let readable = receipts.readable.into_iter().map(|receipt| (receipt.id.clone(), Ok(Some(receipt))));
         for (id, mut receipt) in
             readable.chain(receipts.unreadable.into_iter().map(|(id, error)| (id, Err(error))))
         {
             let _changing = self.runtime.block_on(self.plugins.lock(&id));
-            // A plugin that is in use may have been changed since the list was read.
-            if self.plugins.get(id.as_str()).is_some() {
+            let before = self.plugins.get(id.as_str());
+            // It may have been changed or removed since the list was read.
+            if !is_start || before.is_some() {
                 receipt = self.profile.receipt(&id);
             }
             match receipt {
-                Ok(Some(receipt)) => self.settle_processes(self.register(receipt).id()),
+                Ok(Some(receipt)) => {
+                    // Pages that began under a forged receipt must not inherit the real one's grants.
+                    if before.is_some_and(|before| !before.runs_the_code_of(&receipt)) {
+                        self.distrust(id.clone(), &StoreError::ReceiptAltered(id.clone()));
+                    }
+                    self.register(receipt);
+                    self.settle_processes(&id);
+                }
                 Ok(None) => {}
                 Err(error) => self.distrust(id, &error),
             }
         }
         if self.root.is_unlocked() {
-            for lost in self.profile.recoverable().or_failure()? {
+            for lost in self.profile.recoverable().inspect_err(|error| crate::warn(error)).unwrap_or_default()
+            {
                 if self.plugins.unreadable(lost.id.as_str()).is_none() {
                     self.distrust(lost.id, &lost.cause);
                 }
             }
-            self.reconcile_skills();
         }
+        self.reconcile_skills();
         Ok(())
     }
 

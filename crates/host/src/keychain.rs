@@ -46,7 +46,11 @@ impl SecretStore {
         let save = move |index: &CredentialIndex| match &unreadable {
             // Saving would replace what could not be read.
             Some(cause) => Err(io::Error::other(cause.clone())),
-            None => store.record(Kind::System).and_then(|()| document.write(index)).map_err(io::Error::other),
+            None => match store.record(Kind::System).and_then(|()| document.write(index)) {
+                // An uninstall empties the keychain last, when the stored index has already gone.
+                Err(StoreError::NotInstalled(_)) => Ok(()),
+                saved => saved.map_err(io::Error::other),
+            },
         };
         self.credentials.for_plugin(profile.name(), id, index, Box::new(save))
     }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use alcove_api::{Failure, Question, code};
 use alcove_contract::PluginId;
-use alcove_store::Receipt;
+use alcove_store::{Receipt, StoreError};
 
 use crate::{
     Host, Session, blocking,
     failure::FromStore,
-    plugin::{Plugin, permission_in},
+    plugin::{Live, Plugin, permission_in},
     uninterrupted,
 };
 
@@ -27,7 +27,11 @@ impl Host {
     pub(crate) async fn disable(self: &Arc<Self>, id: &PluginId) -> Result<(), Failure> {
         // One whose receipt cannot be read is off already, and is to stay so once it is recovered.
         if self.plugins.unreadable(id.as_str()).is_some() {
-            return self.profile.disable(id).or_failure();
+            return match self.profile.disable(id) {
+                // With no receipt at all, it is recovered switched off anyway.
+                Err(StoreError::NotInstalled(_)) => Ok(()),
+                marked => marked.or_failure(),
+            };
         }
         self.narrow(id, None).await
     }
@@ -114,32 +118,46 @@ impl Host {
             host.reset_logic_page(&id);
             live.node.reset(&host).await;
             host.settle(&id);
-            host.pages.erase_partition(host.partition_of(&id));
-            // Without the plugin's index they can never be used again, so this need not stop the removal.
-            if let Err(error) = live.credentials.forget_all().await {
-                host.audit("secrets-left-in-keychain", id.as_str()).field("cause", error).record();
-            }
-            blocking(move || {
-                live.storage.files.close();
-                let mut removed = host.profile.uninstall(&id).or_failure();
-                if delete_library && removed.is_ok() {
-                    removed = live.storage.files.erase_library().map_err(|error| {
-                        Failure::internal(format!(
-                            "{id} was uninstalled, but its library was not deleted. {error}"
-                        ))
-                    });
-                }
-                match host.profile.receipt(&id) {
-                    Ok(None) => host.audit("uninstall", id.as_str()).record(),
-                    Ok(Some(receipt)) => drop(host.register(receipt)),
-                    Err(error) => host.plugins.put_unreadable(id.clone(), error.to_string()),
-                }
-                host.settle(&id);
-                removed
+            let (removed, is_gone) = blocking({
+                let (host, id, live) = (host.clone(), id.clone(), live.clone());
+                move || (host.remove_files(&id, &live, delete_library), host.settle_removal(&id))
             })
-            .await
+            .await;
+            // Only now, so that a removal that fails or is cut short leaves the plugin its secrets.
+            if is_gone {
+                host.pages.erase_partition(host.partition_of(&id));
+                // Without the plugin's index they can never be used again.
+                if let Err(error) = live.credentials.forget_all().await {
+                    host.audit("secrets-left-in-keychain", id.as_str()).field("cause", error).record();
+                }
+            }
+            removed
         })
         .await
+    }
+
+    fn remove_files(&self, id: &PluginId, live: &Live, delete_library: bool) -> Result<(), Failure> {
+        live.storage.files.close();
+        self.profile.uninstall(id).or_failure()?;
+        if delete_library {
+            live.storage.files.erase_library().map_err(|error| {
+                Failure::internal(format!("{id} was uninstalled, but its library was not deleted. {error}"))
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Whether the plugin is gone. One whose receipt is still there is listed again.
+    fn settle_removal(self: &Arc<Self>, id: &PluginId) -> bool {
+        let receipt = self.profile.receipt(id);
+        let is_gone = matches!(receipt, Ok(None));
+        match receipt {
+            Ok(None) => self.audit("uninstall", id.as_str()).record(),
+            Ok(Some(receipt)) => drop(self.register(receipt)),
+            Err(error) => self.plugins.put_unreadable(id.clone(), error.to_string()),
+        }
+        self.settle(id);
+        is_gone
     }
 
     /// Takes effect only once stored, and only on the revision that the user was shown.

@@ -61,10 +61,16 @@ impl Plugin {
 
     /// Whether the plugin is on and holds the permission. To act on it, ask the gate, which logs a "no".
     pub fn may(&self, key: &str) -> bool {
-        self.receipt.enabled
-            && self.receipt.grants.contains(key)
-            && (self.receipt.is_verified() || stays_in_sandbox(key))
-            && !self.has_changed()
+        self.claims(key) && (self.receipt.is_verified() || stays_in_sandbox(key))
+    }
+
+    /// [`Plugin::may`], on the word of a receipt that may be unverified.
+    pub fn claims(&self, key: &str) -> bool {
+        self.receipt.enabled && self.receipt.grants.contains(key) && !self.has_changed()
+    }
+
+    pub fn runs_the_code_of(&self, receipt: &Receipt) -> bool {
+        self.receipt.files == receipt.files && self.receipt.manifest == receipt.manifest
     }
 
     /// The permission with this key, if the manifest declares it or only the user can add it.
@@ -90,11 +96,13 @@ impl Plugin {
         }
     }
 
-    /// Where the manifest says that each secret can be obtained, by the secret's key.
+    /// Where the manifest says that each secret can be obtained, by the secret's key. These open unasked, so
+    /// an unverified receipt has none.
     pub fn help_urls(&self) -> impl Iterator<Item = (&str, &Url)> {
         let secrets = self.manifest().network.secrets.iter().map(|secret| (&secret.key, &secret.url));
         let bindings = self.manifest().secret_bindings().iter().map(|binding| (&binding.key, &binding.url));
-        secrets.chain(bindings).filter_map(|(key, url)| Some((key.as_str(), url.as_ref()?)))
+        let urls = secrets.chain(bindings).filter_map(|(key, url)| Some((key.as_str(), url.as_ref()?)));
+        urls.filter(|_| self.receipt.is_verified())
     }
 }
 

@@ -28,9 +28,10 @@ impl Host {
     pub(crate) fn reconcile_skills(&self) {
         let _turn = self.plugins.linking_skills.lock();
         let plugins = self.plugins.all();
-        let skills = plugins
-            .iter()
-            .flat_map(|plugin| plugin.granted_skills().map(|skill| (&plugin.receipt, skill.name.as_str())));
+        let skills = plugins.iter().flat_map(|plugin| {
+            let names = plugin.manifest().skills.iter().map(|skill| skill.name.as_str());
+            names.filter(|name| self.should_link(plugin, name)).map(|name| (&plugin.receipt, name))
+        });
         for outcome in
             [self.profile.reconcile_skill_links(skills), self.root.sync_shared_skills(&self.profile)]
         {
@@ -41,6 +42,12 @@ impl Host {
                 Err(error) => crate::warn(error),
             }
         }
+    }
+
+    /// An unverified receipt may keep a link that a verified one made, but adds none.
+    fn should_link(&self, plugin: &Plugin, skill: &str) -> bool {
+        plugin.claims(&format!("{SKILL_PREFIX}{skill}"))
+            && (plugin.receipt.is_verified() || self.profile.has_skill_link(&plugin.receipt, skill))
     }
 
     pub(crate) fn skill_folders(&self) -> Result<Vec<SkillFolder>, Failure> {

@@ -42,20 +42,26 @@ impl Profile {
         &self,
         skills: impl IntoIterator<Item = (&'a Receipt, &'a str)>,
     ) -> Result<Vec<PathBuf>> {
-        let folder = self.join(SKILL_LINKS);
         let wanted: BTreeMap<_, _> = skills
             .into_iter()
             .filter(|(receipt, name)| receipt.manifest.skills.iter().any(|skill| skill.name == *name))
-            .map(|(Receipt { id, revision, .. }, name)| {
-                (
-                    folder.join(format!("{id}--{name}")),
-                    snapshots().join(id.as_str()).join(revision.to_string()).join(name),
-                )
-            })
+            .map(|(receipt, name)| self.skill_link(receipt, name))
             .collect();
 
         let _receipts = self.lock_receipts();
-        settle_links(&folder, self.own_skill_links()?, wanted)
+        settle_links(&self.join(SKILL_LINKS), self.own_skill_links()?, wanted)
+    }
+
+    /// Whether the skill is linked to this very revision.
+    pub fn has_skill_link(&self, receipt: &Receipt, name: &str) -> bool {
+        let (link, target) = self.skill_link(receipt, name);
+        fs::read_link(link).is_ok_and(|found| found == target)
+    }
+
+    /// Where the link goes, and its target.
+    fn skill_link(&self, Receipt { id, revision, .. }: &Receipt, name: &str) -> (PathBuf, PathBuf) {
+        let target = snapshots().join(id.as_str()).join(revision.to_string()).join(name);
+        (self.join(SKILL_LINKS).join(format!("{id}--{name}")), target)
     }
 
     pub(crate) fn remove_skill_links(&self, id: &PluginId) -> Result<()> {

@@ -50,7 +50,8 @@ impl Profile {
         disk::list(&folder)?.iter().try_for_each(|mark| disk::remove(&folder.join(mark)))
     }
 
-    pub(crate) fn apply_withheld(
+    /// Takes away what has been switched off or revoked since the receipt was written.
+    pub fn apply_withheld(
         &self,
         id: &PluginId,
         enabled: &mut bool,

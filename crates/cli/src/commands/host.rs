@@ -45,15 +45,18 @@ pub async fn connect_for_install(yes: bool) -> Result<Client, Failure> {
 
 /// Returns once the host has restarted itself on that profile.
 pub async fn switch_profile(client: Client, name: &str) -> Result<(), Failure> {
-    ask_user::<()>(&client, Request::SwitchProfile { name: name.to_owned() }).await?;
+    // The old host may drop this connection, or any of the next, as it goes.
+    match ask_user::<()>(&client, Request::SwitchProfile { name: name.to_owned() }).await {
+        Err(failure) if failure.error_code != code::HOST_UNREACHABLE => return Err(failure),
+        _ => {}
+    }
     let restarted = async {
-        while !connect_if_running().await?.is_some_and(|client| client.info().profile == name) {
+        while !matches!(connect_if_running().await, Ok(Some(client)) if client.info().profile == name) {
             sleep(RESTART_POLL).await;
         }
-        Ok(())
     };
     let gone = |_| Failure::new(code::HOST_UNREACHABLE, "Alcove did not come back after switching profile.");
-    timeout(RESTART_LIMIT, restarted).await.map_err(gone)?
+    timeout(RESTART_LIMIT, restarted).await.map_err(gone)
 }
 
 /// For a request that may wait for the user's answer in the window.

@@ -71,7 +71,8 @@ fn accept(listener: &UnixListener) -> (Lines, Value) {
     let stream = listener.accept().unwrap().0;
     let mut host = Lines::new(stream.try_clone().unwrap(), stream);
     let hello = host.read()["body"]["hello"].take();
-    let info = json!({ "version": "0", "pid": 1, "unattended": true, "onDesktop": false });
+    let info =
+        json!({ "version": "0", "pid": 1, "unattended": true, "profile": "default", "onDesktop": false });
     host.write(json!({ "id": 0, "body": { "done": info } }));
     (host, hello)
 }

@@ -14,13 +14,24 @@ impl Host {
     pub(crate) async fn repair(self: &Arc<Self>, session: &Session, id: PluginId) -> Result<Batch, Failure> {
         self.require_unlocked().await?;
         if self.plugins.unreadable(id.as_str()).is_some() {
-            return self.recover(session, &id).await;
+            let profile = self.profile.clone();
+            let lost = blocking(move || profile.recoverable()).await.or_failure()?;
+            match lost.iter().find(|plugin| plugin.id == id) {
+                Some(Recoverable { package: Some(_), .. }) => return self.recover(session, lost).await,
+                Some(_) => return Err(StoreError::BeyondRepair(id)).or_failure(),
+                None => {}
+            }
         }
         let (host, changing) = (self.clone(), self.plugins.lock(&id).await);
         blocking(move || {
             let _changing = changing;
-            let repaired = host.profile.repair(&host.installed(id.as_str())?.receipt).or_failure()?;
-            let plugin = host.register(repaired);
+            // A receipt that was out of reach or too new is left as it is, unless it can be read again.
+            let stored = host.plugins.unreadable(id.as_str()).map(|_| host.profile.receipt(&id));
+            let receipt = match stored.transpose().or_failure()?.flatten() {
+                Some(receipt) => receipt,
+                None => host.installed(id.as_str())?.receipt.clone(),
+            };
+            let plugin = host.register(host.profile.repair(&receipt).or_failure()?);
             host.take_up(&plugin, "repair", String::new());
             Ok(Batch { done: vec![host.arrived(&plugin, Vec::new())], skipped: Vec::new() })
         })
@@ -46,22 +57,7 @@ impl Host {
         self.commit(candidate, approved).await
     }
 
-    async fn recover(self: &Arc<Self>, session: &Session, asked_for: &PluginId) -> Result<Batch, Failure> {
-        let profile = self.profile.clone();
-        let lost = blocking(move || profile.recoverable()).await.or_failure()?;
-        match lost.iter().find(|plugin| plugin.id == *asked_for) {
-            Some(Recoverable { package: Some(_), .. }) => {}
-            Some(_) => return Err(StoreError::BeyondRepair(asked_for.clone())).or_failure(),
-            // Its receipt is out of reach or too new, and is left as it is unless it can be read again.
-            None => {
-                let receipt = self.profile.receipt(asked_for).or_failure()?;
-                let plugin = self.register(
-                    receipt.ok_or_else(|| StoreError::NotInstalled(asked_for.clone())).or_failure()?,
-                );
-                self.settle(asked_for);
-                return Ok(Batch { done: vec![self.arrived(&plugin, Vec::new())], skipped: Vec::new() });
-            }
-        }
+    async fn recover(self: &Arc<Self>, session: &Session, lost: Vec<Recoverable>) -> Result<Batch, Failure> {
         let (mut offers, mut reviews, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
         for plugin in lost {
             let Some(package) = &plugin.package else {
@@ -80,16 +76,24 @@ impl Host {
             let (enabled, reserved_id_acknowledged) = (plugin.hint.enabled, plugin.id.is_reserved());
             let record =
                 InstallRecord { grants, enabled, source: Source::Recovered, reserved_id_acknowledged };
+            let record = self.less_withheld(&plugin.id, record)?;
             reviews.push(self.review_for_batch(package, &record));
             offers.push((plugin.id.clone(), (plugin, record)));
         }
         let question = Question::Recover { plugins: reviews, skipped: skipped.clone() };
         let chosen = self.choose(session, question, self.takes_word_of(session), offers).await?;
         let rebuild = |host: &Arc<Host>, (plugin, record): (Recoverable, InstallRecord)| {
+            // Again, since the dialog may have been open for minutes.
+            let record = host.less_withheld(&plugin.id, record)?;
             let plugin = host.register(host.profile.rebuild_receipt(&plugin, record).or_failure()?);
             host.take_up(&plugin, "recover", String::new());
             Ok(host.arrived(&plugin, Vec::new()))
         };
         Ok(self.commit_each(chosen, skipped, rebuild).await)
+    }
+
+    fn less_withheld(&self, id: &PluginId, mut record: InstallRecord) -> Result<InstallRecord, Failure> {
+        self.profile.apply_withheld(id, &mut record.enabled, &mut record.grants).or_failure()?;
+        Ok(record)
     }
 }

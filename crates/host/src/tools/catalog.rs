@@ -11,8 +11,10 @@ const PATHS_SUGGESTED: usize = 32;
 impl Host {
     pub(crate) fn catalog(&self) -> Vec<AgentPlugin> {
         let plugins = self.plugins.all();
-        let offered =
-            plugins.iter().filter(|plugin| plugin.receipt.enabled).map(|plugin| self.for_agent(plugin));
+        let offered = plugins
+            .iter()
+            .filter(|plugin| plugin.receipt.enabled && !plugin.has_changed())
+            .map(|plugin| self.for_agent(plugin));
         offered.filter(|plugin| !plugin.tools.is_empty() || !plugin.manual.is_empty()).collect()
     }
 

@@ -32,7 +32,7 @@ impl Host {
         call: ToolCall,
     ) -> Result<CallSuccess, Failure> {
         let (started, conversation) = (Instant::now(), &session.conversation);
-        if !self.root.is_unlocked() {
+        if !self.receipt_key.is_applied() {
             self.try_unlock().await;
         }
         if call.grant_only == Some(true) {

@@ -13,6 +13,8 @@ use crate::{Host, blocking, failure::FromStore, gate::Reason, plugin::Plugin};
 
 /// Lets a burst of writes end, so that it costs one check.
 const SETTLE_TIME: Duration = Duration::from_millis(50);
+/// Hashing every kept package would slow each start, and nothing runs from one.
+const PACKAGES_DELAY: Duration = Duration::from_secs(2);
 const MAX_CHANGES_KEPT: usize = 100;
 const ALL_PARTS: &[Part] = &[Part::Content, Part::Skills, Part::Package];
 
@@ -40,7 +42,11 @@ impl Host {
     /// Checks every plugin, and then each one that an event names. An event proves nothing by itself.
     pub(crate) fn watch(self: &Arc<Self>) {
         let (suspects, mut queue) = mpsc::unbounded_channel();
-        let host = Arc::downgrade(self);
+        let (host, later) = (Arc::downgrade(self), suspects.clone());
+        self.runtime.spawn(async move {
+            tokio::time::sleep(PACKAGES_DELAY).await;
+            later.send(None)
+        });
         let profile = self.profile.clone();
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| match event {
             Ok(event) if matches!(event.kind, EventKind::Access(_)) => {}
@@ -67,7 +73,6 @@ impl Host {
         };
         let mut due = everybody(self);
         self.runtime.spawn(async move {
-            // Hashing every kept package would slow each start, and nothing runs from one.
             let mut parts = &ALL_PARTS[..2];
             while let Some(host) = host.upgrade() {
                 for id in std::mem::take(&mut due) {
@@ -138,12 +143,7 @@ impl Host {
                 .collect::<Result<Vec<_>, _>>()
                 .map(|found| found.concat()),
         };
-        // An update removes the old revision's files, which is no sign of anything.
-        if self
-            .plugins
-            .get(plugin.id().as_str())
-            .is_none_or(|current| current.revision() != plugin.revision())
-        {
+        if !self.is_current(plugin) {
             return Ok(());
         }
         let mut known = plugin.changes.lock();
@@ -161,6 +161,11 @@ impl Host {
         drop(known);
         self.settle(plugin.id());
         Ok(())
+    }
+
+    /// An update removes the old revision's files, which is no sign of anything.
+    pub(crate) fn is_current(&self, plugin: &Plugin) -> bool {
+        self.plugins.get(plugin.id().as_str()).is_some_and(|current| current.revision() == plugin.revision())
     }
 
     /// Stops a plugin whose receipt cannot be used, and lists it with the cause.

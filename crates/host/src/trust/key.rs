@@ -1,6 +1,9 @@
 //! The key that receipts are authenticated with. Until it arrives, plugins run but nothing leaves their sandboxes.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use alcove_api::{Failure, KeychainState, code};
 use alcove_egress::{EntryName, Keychain, KeychainError, Secret};
@@ -24,14 +27,21 @@ pub(crate) struct ReceiptKeySource {
     entry: EntryName,
     /// Recorded once, so that a keychain that is out of reach is never taken for a missing one.
     recorded: Document<KeyPlace>,
-    fetching: tokio::sync::Mutex<()>,
+    fetching: Arc<tokio::sync::Mutex<()>>,
+    /// Set once the receipts in memory have been checked, which is later than the key's arrival.
+    applied: OnceLock<()>,
 }
 
 impl ReceiptKeySource {
     pub fn new(root: &StateRoot, keychain: Arc<dyn Keychain>) -> Self {
         // No profile has an empty name, so no plugin's secret can have this entry.
         let entry = EntryName::new(&root.id().to_string(), "", "", "receipt-key");
-        Self { keychain, entry, recorded: root.document("receipt-key"), fetching: Default::default() }
+        let recorded = root.document("receipt-key");
+        Self { keychain, entry, recorded, fetching: Arc::default(), applied: OnceLock::new() }
+    }
+
+    pub fn is_applied(&self) -> bool {
+        self.applied.get().is_some()
     }
 
     pub fn place(&self) -> Option<KeyPlace> {
@@ -41,13 +51,21 @@ impl ReceiptKeySource {
     /// A key in the keychain always wins: whoever can write to the state root can also change the record.
     async fn fetch(&self, root: &StateRoot) -> Result<ReceiptKey, Failure> {
         let recorded = self.place();
-        let stored = self
-            .keychain
-            .get(&self.entry)
-            .await
-            .map(|secret| ReceiptKey::from_hex(secret?.expose_as_receipt_key()));
+        let read = async || {
+            let stored = self.keychain.get(&self.entry).await;
+            stored.map(|secret| ReceiptKey::from_hex(secret?.expose_as_receipt_key()))
+        };
+        let mut stored = read().await;
+        // Some keychains list nothing while locked, and a new key would then overwrite the real one.
+        if matches!(stored, Ok(None)) && recorded == Some(KeyPlace::Keychain) {
+            self.keychain.status().await.map_err(|error| out_of_reach(&error))?;
+            stored = read().await;
+        }
         let (key, place) = match (stored, recorded) {
             (Ok(Some(key)), _) => (key, KeyPlace::Keychain),
+            (Err(error @ (KeychainError::Locked | KeychainError::Denied)), _) => {
+                return Err(out_of_reach(&error));
+            }
             (_, Some(KeyPlace::File)) | (Err(KeychainError::NoService(_)), None) => {
                 (root.key_from_file().or_failure()?, KeyPlace::File)
             }
@@ -89,21 +107,23 @@ fn out_of_reach(error: &KeychainError) -> Failure {
 impl Host {
     /// Whether there are receipts, or have been, and their key is still to come.
     pub(crate) fn is_locked(&self) -> bool {
-        !self.root.is_unlocked() && (self.receipt_key.place().is_some() || !self.plugins.is_empty())
+        !self.receipt_key.is_applied() && (self.receipt_key.place().is_some() || !self.plugins.is_empty())
     }
 
     /// Gets the key, making it if there is none yet, and checks every receipt with it.
     pub(crate) async fn unlock(self: &Arc<Self>) -> Result<(), Failure> {
-        let host = self.clone();
+        // Taken out here, so that those who give up do not queue behind an unanswered prompt.
+        let (host, fetching) = (self.clone(), self.receipt_key.fetching.clone().lock_owned().await);
         uninterrupted(async move {
-            let _fetching = host.receipt_key.fetching.lock().await;
-            if !host.root.is_unlocked() {
+            let _fetching = fetching;
+            if !host.receipt_key.is_applied() {
                 host.root.unlock(host.receipt_key.fetch(&host.root).await?);
                 blocking({
                     let host = host.clone();
                     move || host.load_receipts()
                 })
                 .await?;
+                host.receipt_key.applied.get_or_init(|| ());
             }
             Ok(())
         })

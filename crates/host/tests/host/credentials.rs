@@ -25,7 +25,7 @@ async fn a_page_stores_a_secret_and_never_reads_it() {
     page.check_statuses(&[("PUT", "/secrets/key", &value("x"), 403), ("DELETE", "/secrets/key", "", 204)])
         .await;
     assert_eq!(w.last_refusal().await, "not-granted");
-    assert!(w.keychain.names().is_empty());
+    assert_eq!(w.secrets_in_keychain(), 0);
 }
 
 #[tokio::test]
@@ -61,7 +61,7 @@ async fn a_connection_needs_confirming_and_lasts_until_it_is_removed() {
     assert_eq!(code(&remove("server").await), "ok");
     assert_says(&logic.fetch("https://git.example/", json!({})).await, "not in network.hosts");
     assert_eq!(w.net.requests(), [format!("git.example/ Token {CANARY}")]);
-    assert!(w.keychain.names().is_empty());
+    assert_eq!(w.secrets_in_keychain(), 0);
 }
 
 #[tokio::test]
@@ -112,7 +112,7 @@ async fn the_window_signs_an_account_out() {
     assert_eq!([&info["state"], &entry["label"]], ["ready", "Ada"]);
     w.window(json!({"removeCredentialEntry": {"id": "demo", "key": "account", "entry": entry["id"]}})).await;
     assert_eq!(w.info().await["state"], "needs-setup");
-    assert!(w.keychain.names().is_empty() && w.log("signed-out").await.len() == 1);
+    assert!(w.secrets_in_keychain() == 0 && w.log("signed-out").await.len() == 1);
 }
 
 #[tokio::test]

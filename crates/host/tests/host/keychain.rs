@@ -42,8 +42,9 @@ async fn a_keychain_out_of_reach_is_never_taken_for_an_empty_or_absent_one() {
 
 #[tokio::test]
 async fn with_no_keychain_secrets_go_to_a_vault_for_good() {
-    let w = World::with(keyed(&["api.example"])).await;
+    let w = World::new().await;
     w.keychain.fail_with(Some(KeychainError::NoService(SOCKET.into())));
+    w.install(keyed(&["api.example"]), &[]).await;
     assert_eq!(state(&w).await, "absent");
     let refused = w.user.demo("setSecret", json!({"key": "key", "value": CANARY})).await;
     assert_eq!(code(&refused), "KEYCHAIN_UNAVAILABLE");

@@ -27,15 +27,25 @@ async fn uninstalling_erases_secrets_settings_and_storage() {
     let page = w.logic().await;
     assert_eq!(page.http("PUT", "/kv", r#"{"note": "private-note"}"#).await.status, 204);
     w.update(merged(keyed(&["api.example"]), json!({"version": "2"}))).await;
-    assert!(w.stores("private-note") && w.keychain.names().len() == 1);
+    assert!(w.stores("private-note") && w.secrets_in_keychain() == 1);
 
     let page = w.logic().await;
     w.manage("uninstall", json!({})).await;
-    assert!(!w.stores("private-note") && w.keychain.names().is_empty() && !page.is_open());
+    assert!(!w.stores("private-note") && w.secrets_in_keychain() == 0 && !page.is_open());
     assert_eq!(*w.pages.erased.lock(), [page.page.partition()]);
     w.install(keyed(&["api.example"]), &[]).await;
     assert_eq!(w.info().await["state"], "needs-setup");
     assert_eq!(page.http("PUT", "/kv", "{}").await.status, 403);
+}
+
+#[tokio::test]
+async fn an_uninstall_that_fails_leaves_the_plugin_its_secrets() {
+    let w = World::with(keyed(&["api.example"])).await;
+    w.set_key().await;
+    put(&w.in_profile("state/uninstalling"), "in the way");
+    assert_eq!(code(&w.user.demo("uninstall", json!({})).await), "STATE_IO");
+    w.logic().await.fetch("https://api.example/", json!({})).await;
+    assert_eq!(w.net.requests(), [format!("api.example/ Bearer {CANARY}")]);
 }
 
 #[tokio::test]
@@ -66,9 +76,9 @@ async fn an_unreadable_receipt_is_listed_and_left_alone_until_the_plugin_is_inst
     put(&w.in_profile(RECEIPT), "{ torn");
     let w = w.restarted(Place::Desktop).await;
     assert_eq!(w.list().await[0]["state"], "unreadable");
-    assert_says(&w.agent.echo().await, "Installing it again keeps its data");
+    assert_says(&w.agent.echo().await, "alcove repair demo");
     for (request, outcome) in
-        [("disable", "ok"), ("enable", "GHOST_NOT_FOUND"), ("revoke", "GHOST_NOT_FOUND")]
+        [("disable", "ok"), ("enable", "CHANGED_ON_DISK"), ("revoke", "CHANGED_ON_DISK")]
     {
         assert_eq!(code(&w.user.demo(request, json!({"key": "code"})).await), outcome);
     }
@@ -81,8 +91,8 @@ async fn an_unreadable_receipt_is_listed_and_left_alone_until_the_plugin_is_inst
 async fn disabling_takes_effect_even_if_it_cannot_be_stored() {
     let w = World::with(json!({})).await;
     let call = w.hold().await;
-    let receipt = w.in_profile("state/receipts/demo.json");
-    fs::remove_file(&receipt).and_then(|()| fs::create_dir(&receipt)).unwrap();
+    let marks = w.in_profile("state/withheld/demo");
+    fs::remove_dir(&marks).and_then(|()| fs::write(&marks, "")).unwrap();
     assert_says(&w.user.demo("disable", json!({})).await, "Done, but only until Alcove restarts");
     assert_eq!(code(&call.outcome.await), "GHOST_ASLEEP");
     assert_eq!(code(&w.agent.echo().await), "GHOST_ASLEEP");

@@ -315,6 +315,11 @@ impl World {
         self.root.join("profiles/default").join(path)
     }
 
+    /// Not counting the receipts' key.
+    pub fn secrets_in_keychain(&self) -> usize {
+        self.keychain.names().iter().filter(|name| !name.as_str().ends_with("receipt-key")).count()
+    }
+
     /// Whether any file in the state root holds this text.
     pub fn stores(&self, text: &str) -> bool {
         Command::new("grep").args(["-rqF", text]).arg(&self.root).status().unwrap().success()
