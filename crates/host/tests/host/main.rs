@@ -13,6 +13,7 @@ mod network;
 mod origin;
 mod setup;
 mod support;
+mod trust;
 mod visible;
 #[cfg(target_os = "linux")]
 mod workers;
