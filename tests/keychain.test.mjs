@@ -34,11 +34,11 @@ const KEY = "sk-canary-0123456789";
 const PASSPHRASE = "correct horse";
 const field = (name) => ({ role: "password text", name });
 
-/** A host with one plugin that needs a key. `keychain` is as for `startDesktop`. */
-async function start(test, keychain) {
+/** A host with one plugin that needs a key, installed while the desktop has no keychain. */
+async function start(test) {
   const world = new World();
   test.after(() => world.close());
-  await startDesktop(world, { keychain });
+  await startDesktop(world, { keychain: "none" });
   const api = await (await startNetwork(world)).serve("api.example", replyHello);
   await startHost(world);
   await installFetcher(world, "keyed", withKey(["api.example"]));
@@ -77,7 +77,7 @@ async function showOverview(world) {
 
 describe("with no keychain", () => {
   it("the command line offers a vault, which a restart locks", async (test) => {
-    const { world, fetch, restart, assertKeyIsSent } = await start(test, "none");
+    const { world, fetch, restart, assertKeyIsSent } = await start(test);
     assert.match(await refusalOnTerminal(world), /no keychain.*`alcove vault`/);
     await refuse(world, ["secret", "set", "keyed", "key"], "KEYCHAIN_UNAVAILABLE", { input: KEY });
 
@@ -94,7 +94,7 @@ describe("with no keychain", () => {
   });
 
   it("the window offers a vault before it shows a field for the secret", async (test) => {
-    const { world, restart, assertKeyIsSent } = await start(test, "none");
+    const { world, restart, assertKeyIsSent } = await start(test);
     const screen = await showOverview(world);
     await screen.find({ text: "This computer has no keychain" });
     assert.deepEqual(await screen.all(field("API key")), []);
@@ -120,7 +120,7 @@ describe("with no keychain", () => {
   });
 
   it("a sign-in is refused before the browser opens", async (test) => {
-    const { world } = await start(test, "none");
+    const { world } = await start(test);
     const oauth = {
       authorizeUrl: "https://api.example/authorize",
       tokenUrl: "https://api.example/token",
@@ -154,13 +154,15 @@ describe("a keychain that is out of reach is not replaced by a vault", () => {
   }
 
   it("when it is locked", async (test) => {
-    const { world } = await start(test, "locked");
+    const { world, restart } = await start(test);
+    await startKeychain(world, { locked: true });
+    await restart();
     assert.match(await refusalOnTerminal(world), /keychain is locked/);
     await assertNoVault(world, "Your keychain is locked");
   });
 
   it("when it was used and is gone, and its secrets return with it", async (test) => {
-    const { world, fetch, restart, assertKeyIsSent } = await start(test, "none");
+    const { world, fetch, restart, assertKeyIsSent } = await start(test);
     const keychain = await startKeychain(world);
     await setKey(world, "keyed", KEY);
     await keychain.stop();
