@@ -37,7 +37,10 @@
       state.ready ??= read(url)
         .catch(() => new Blob())
         .then((blob) => {
-          if (loads.get(element) === state) element.srcObject = state.blob = blob;
+          if (loads.get(element) !== state) return;
+          element.srcObject = state.blob = blob;
+          // Left to itself, WebKit never buffers enough of a blob to start.
+          if (element.autoplay && state.wantsToPlay !== false) play.call(element).catch(() => {});
         });
     }
     return state;
