@@ -68,8 +68,7 @@
 </script>
 
 <section
-  class="fill"
-  class:fitted={surface === "settings"}
+  class={["fill", { fitted: surface === "settings" }]}
   style:display={hidden ? "none" : undefined}
   aria-label={t().pages.from(plugin.name)}
 >
