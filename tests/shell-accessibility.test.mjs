@@ -1,5 +1,5 @@
 // axe-core runs inside the real window, so contrast is judged on what WebKit draws.
-/* global axe, document */
+/* global axe, cindy, document */
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 
@@ -7,6 +7,8 @@ import axeCore from "axe-core";
 
 import {
   call,
+  entries,
+  fixture,
   eventually,
   plugin,
   spawnAlcove,
@@ -59,6 +61,21 @@ const keyed = plugin(
   },
   undefined,
   { "page.html": PAGE },
+);
+
+const worker = plugin(
+  {
+    id: "worker",
+    name: "Worker",
+    confirm: true,
+    pick: true,
+    notify: true,
+    badge: true,
+    panel: { html: "page.html" },
+    node: { entry: "worker.cjs", protocol: "json-rpc-stdio" },
+  },
+  { send: (message) => cindy.send(message) },
+  { ...fixture("worker"), "page.html": PAGE },
 );
 
 describe("axe-core finds nothing serious, in either theme,", () => {
@@ -194,6 +211,48 @@ describe("axe-core finds nothing serious, in either theme,", () => {
     await fill("[role=combobox]", "no such thing");
     await check("Nothing found");
     await window.run(() => document.querySelector("dialog").close());
+  });
+
+  it("in a worker's section, and in what a plugin puts before the user", async () => {
+    await prompt(["install", writePackage(world, worker)], "Install Worker?", "Install");
+    const send = (message) => ["call", "worker", "send", JSON.stringify(message)];
+    await click("Plugins");
+    await succeed(world, send({ type: "badge", unread: true, summary: "2 new letters" }));
+    await succeed(world, send({ type: "notify", text: "The letters have arrived.", tone: "warning" }));
+    await check("2 new letters");
+    await prompt(
+      send({ type: "confirm-request", body: "Delete 3 letters?", confirmText: "Delete", danger: true }),
+      "Delete 3 letters?",
+      "Dismiss",
+    );
+    await prompt(
+      send({ type: "pick-request", mode: "directory", title: "Your letters" }),
+      "Your letters",
+      "Cancel",
+    );
+    await succeed(
+      world,
+      send({ type: "node-request", method: "read", params: { path: world.write("home/letter", "") } }),
+    );
+    await click("Worker");
+    await check("It went without");
+    await click("Full access");
+    await check("your passwords");
+    await click("Cancel");
+  });
+
+  it("when importing, and in the rest of Settings", async () => {
+    for (const { name, content } of entries(plugin({ id: "cindy-moved" })))
+      world.write(`home/.config/Cindy/cindy-brain/cindy-moved/${name}`, content);
+    world.mkdir("home/.config/Cindy/cindy-brain/empty");
+    await click("Settings");
+    await check("Certificates");
+    await click("Import from Cindy");
+    await check("Left out");
+    await click("Import");
+    await check("Imported from Cindy");
+    await click("Close");
+    await prompt(["skills", "link", "codex"], "Link skills into Codex?", "Cancel");
   });
 
   it("around panels and main views", async () => {

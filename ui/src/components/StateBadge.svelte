@@ -15,4 +15,5 @@
   let { state }: { state: PluginState } = $props();
 </script>
 
-<span class="badge {TONES[state]}">{t().plugins.states[state]}</span>
+<!-- WebKit gives a screen reader no text for a span in a row. -->
+<p class="badge {TONES[state]}">{t().plugins.states[state]}</p>

@@ -18,7 +18,9 @@ test.each([
   ["fetch", { host: "a.test", method: "GET", secrets: "key" }, "Reached a.test", ["GET", "sent key"]],
   ["refused", { reason: "plugin-disabled", tool: "a\u202Eb" }, "Blocked: the plugin is off", ["a\uFFFDb"]],
   ["refused", { reason: "new-reason", host: "a.test" }, "Blocked: new-reason", ["a.test"]],
-  ["rollback", { version: "2" }, "rollback", ["version: 2"]],
+  ["rollback", { version: "2" }, "Rolled back to version 2", []],
+  ["suppressed", { count: "40", of: "fetch" }, "40 more events came too fast to list", ["Network"]],
+  ["new-event", { version: "2" }, "new-event", ["version: 2"]],
 ])("describes %s %o", (event, fields, sentence, details) => {
   expect(describe(entry(event, fields), en, (key) => `<${key}>`)).toMatchObject({ sentence, details });
 });

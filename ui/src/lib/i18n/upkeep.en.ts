@@ -68,7 +68,7 @@ export const upkeepEn = {
     rollBackKeeps: "Its secrets, settings and data are kept as they are now.",
     rolledBack: (name: string, version: string) => `Rolled ${name} back to ${version}`,
     deleteLibrary: (size: string) =>
-      `Also delete its library (${size}). Otherwise it is kept for a later install.`,
+      `Also delete its library, the files and databases that it has collected (${size}). Otherwise it is kept for a later install.`,
   },
   batch: {
     recover: {

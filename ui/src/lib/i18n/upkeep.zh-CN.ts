@@ -58,7 +58,7 @@ export const upkeepZhCN: typeof upkeepEn = {
     rollBackLoses: (version) => `版本 ${version} 将被替换为你之前使用的版本。`,
     rollBackKeeps: "它的密钥、设置和数据保持现状。",
     rolledBack: (name, version) => `已将 ${name} 回退到 ${version}`,
-    deleteLibrary: (size) => `同时删除它的资料库（${size}）。否则会保留，供以后重新安装时使用。`,
+    deleteLibrary: (size) => `同时删除它的大容量存储（${size}）。否则会保留，供以后重新安装时使用。`,
   },
   batch: {
     recover: {
