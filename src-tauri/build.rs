@@ -10,6 +10,7 @@ const WINDOW_SOURCES: &[&str] = &[
     "ui/src",
     "ui/index.html",
     "ui/vite.config.ts",
+    "crates/api/words",
     "crates/contract/words",
     "icons/icon.svg",
 ];

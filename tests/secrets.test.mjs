@@ -139,8 +139,10 @@ it("a locked keychain takes no secret, and nothing else does in its place", asyn
   const world = new World();
   t.after(() => world.close());
   await startBus(world);
-  await startKeychain(world, { locked: true });
   await setUp(world);
+  await succeed(world, ["quit"]);
+  await startKeychain(world, { locked: true });
+  await startHost(world);
   assert.match((await refuse(world, SET, "KEYCHAIN_UNAVAILABLE", asInput)).message, /locked/);
   await refuse(world, ["vault"], "KEYCHAIN_UNAVAILABLE", { input: "a long passphrase" });
   await checkNowhere(world);

@@ -1,6 +1,6 @@
 //! Builds the host, joins it to Tauri and the control socket, and decides when the process ends.
 
-use std::{collections::BTreeMap, env, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, env, io::Write, sync::Arc, time::Duration};
 
 use alcove_api::{Failure, McpServerEntry};
 use alcove_egress::{Egress, EgressConfig, OsKeychain};
@@ -35,7 +35,9 @@ pub fn run(
     arguments: Arguments,
     on_desktop: bool,
 ) -> Result<Option<&'static [&'static str]>, Failure> {
-    let runtime = tokio::runtime::Runtime::new().map_err(Failure::internal)?;
+    // Disk and keychain work has threads of its own. A second worker would only be woken on every call.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+    let runtime = runtime.map_err(Failure::internal)?;
     tauri::async_runtime::set(runtime.handle().clone());
     let tauri = protocols::register(tauri::Builder::default())
         .plugin(tauri_plugin_dialog::init())
@@ -70,7 +72,8 @@ pub fn run(
         })
         .map_err(|error| Failure::internal(format!("The control socket did not open: {error}.")))?;
     if arguments.serve {
-        println!("ready");
+        // After a switch of profile, whoever waited for this line may have stopped reading.
+        let _ = writeln!(std::io::stdout(), "ready");
     } else if arguments.wants_window() {
         let files = arguments.files.iter().map(std::path::absolute).collect::<Result<_, _>>();
         window.show(files.map_err(Failure::internal)?);

@@ -1,12 +1,12 @@
 //! The parts of a plugin that will not work here.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Manifest, ModelAction, SecretSource,
+    Manifest, ModelAction, SecretSource, permissions,
     words::{self, ENGLISH},
 };
 
@@ -26,48 +26,23 @@ pub enum LimitationKind {
     HostedVideo,
     Retired,
     UnknownFeatures,
-    NotAvailable,
 
     // One for each capability, so that its plain name is translated with the rest of the sentence.
     NoHooks,
-    NoSkill,
-    NoNode,
     NoAgent,
     NoImage,
-    NoMedia,
     NoText,
     NoEmbed,
     NoSchedule,
-    NoConnections,
-    NoExchange,
-    NoOauth,
-    NoGhCli,
-    NoFs,
-    NoLibrary,
-    NoPick,
     NoWorkspace,
-    NoPreview,
     NoCommand,
-    NoMainView,
     NoTopics,
     NoCard,
-    NoNotify,
-    NoBadge,
-    NoConfirm,
 }
 
 impl Limitation {
     fn new(kind: LimitationKind, facts: &[(&str, &str)]) -> Self {
         Self { kind, facts: words::facts(facts) }
-    }
-
-    /// Says that the host does not implement a capability. The names that
-    /// [`PermissionKind::capability`](crate::PermissionKind::capability) gives are put in plain words.
-    pub fn not_available(capability: &str) -> Self {
-        match LimitationKind::deserialize(Value::from(format!("no-{capability}"))) {
-            Ok(kind) => Self::new(kind, &[]),
-            Err(_) => Self::new(LimitationKind::NotAvailable, &[("capability", capability)]),
-        }
     }
 
     /// The sentence in English.
@@ -76,7 +51,7 @@ impl Limitation {
     }
 }
 
-/// What needs a Cindy account, is retired, or is unknown to Alcove.
+/// What needs a Cindy account, is retired, is unknown to Alcove or is not in it.
 pub fn limitations(manifest: &Manifest) -> Vec<Limitation> {
     let secrets = manifest.network.secrets.iter().filter_map(|secret| {
         let kind = match &secret.source {
@@ -93,7 +68,10 @@ pub fn limitations(manifest: &Manifest) -> Vec<Limitation> {
         (LimitationKind::HostedVideo, uses(ModelAction::VideoGenerate) || uses(ModelAction::VideoEdit)),
     ];
     let features = features.into_iter().filter(|(_, used)| *used).map(|(kind, _)| Limitation::new(kind, &[]));
-    features.chain(secrets).chain(unknown_features(manifest)).collect()
+    let missing: BTreeSet<_> =
+        permissions(manifest).iter().filter_map(|asked| asked.kind.missing_capability()).collect();
+    let missing = missing.into_iter().map(|kind| Limitation::new(kind, &[]));
+    features.chain(secrets).chain(unknown_features(manifest)).chain(missing).collect()
 }
 
 fn unknown_features(manifest: &Manifest) -> Option<Limitation> {

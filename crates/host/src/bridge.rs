@@ -42,9 +42,11 @@ impl<'a> Bridge<'a> {
         Self(page)
     }
 
-    /// Takes one frame: a decimal id, a space and a JSON text. Frames are handled in the order sent.
+    /// Takes one frame: a decimal id if a reply is wanted, a space and a JSON text. Frames are handled in order.
     pub fn receive(&self, frame: &str) {
-        let Some((Ok(id), json)) = frame.split_once(' ').map(|(id, json)| (id.parse(), json)) else { return };
+        let Some((id, json)) = frame.split_once(' ').map(|(id, json)| (id.parse().ok(), json)) else {
+            return;
+        };
         let (page, host) = (self.0, &self.0.host);
         let message = Message::parse(json);
         let kind = message.type_();
@@ -71,9 +73,9 @@ impl<'a> Bridge<'a> {
             }
             // These always resolve, even when they are dropped.
             "card-update" | "event-verdict" => self.resolve(id, OK),
-            "ping" => self.resolve(id, json!({"ok": true, "id": page.caller().plugin()})),
+            "ping" => self.resolve(id, json!({"ok": true, "id": page.caller().plugin()}).to_string()),
             "host-request" => match message.kind().as_str() {
-                "app-context" => self.resolve(id, host.app_context()),
+                "app-context" => self.resolve(id, host.app_context().to_string()),
                 "cindy-preference" => {
                     self.deny(id, Denial::new("NOT_AVAILABLE", "No model is set up in Alcove."))
                 }
@@ -103,8 +105,12 @@ impl<'a> Bridge<'a> {
     }
 
     /// Answers with the outcome of `work`, whose members follow `ok`.
-    fn request<T: Serialize, E: Serialize, F>(&self, id: u64, json: &str, work: fn(Arc<Page>, String) -> F)
-    where
+    fn request<T: Serialize, E: Serialize, F>(
+        &self,
+        id: Option<u64>,
+        json: &str,
+        work: fn(Arc<Page>, String) -> F,
+    ) where
         F: Future<Output = Result<T, E>> + Send + 'static,
     {
         let (page, weight) = (self.0.clone(), 1 + (json.len() >> 20) as u32);
@@ -117,20 +123,21 @@ impl<'a> Bridge<'a> {
         self.0.spawn(async move {
             let reply = reply(work.await);
             drop((slot, busy));
-            page.deliver(Delivery::Resolve(id, reply));
+            Bridge(&page).resolve(id, reply);
         });
     }
 
-    fn resolve(&self, id: u64, json: impl ToString) {
-        self.0.deliver(Delivery::Resolve(id, json.to_string()));
+    fn resolve(&self, id: Option<u64>, json: impl Into<String>) {
+        id.inspect(|id| self.0.deliver(Delivery::Resolve(*id, json.into())));
     }
 
-    fn deny(&self, id: u64, denial: Denial) {
+    fn deny(&self, id: Option<u64>, denial: Denial) {
         self.resolve(id, reply(Err::<(), _>(denial)));
     }
 
-    fn reject(&self, id: u64, message: &str) {
-        self.0.deliver(Delivery::Reject(id, json!({"code": INVALID_PARAMS, "message": message}).to_string()));
+    fn reject(&self, id: Option<u64>, message: &str) {
+        let error = json!({"code": INVALID_PARAMS, "message": message});
+        id.inspect(|id| self.0.deliver(Delivery::Reject(*id, error.to_string())));
     }
 }
 

@@ -4,10 +4,10 @@ use alcove_api::{
     Failure, MainViewInfo, PanelInfo, PermissionState, PluginDetail, PluginState, PluginSummary,
     RuntimeState, SetupState, SourceKind, Surface, ToolInfo,
 };
-use alcove_contract::{Manifest, PanelPosition, Permission, PluginId, permissions, text};
+use alcove_contract::{Manifest, PanelPosition, Permission, PluginId, limitations, permissions, text};
 use alcove_store::{Icon, Source};
 
-use crate::{Host, gate::RUN, install::what_will_not_work, plugin::Plugin, trust::trust_in};
+use crate::{Host, gate::RUN, plugin::Plugin, trust::trust_in};
 
 impl Host {
     pub(crate) fn list(&self) -> Vec<PluginSummary> {
@@ -48,7 +48,7 @@ impl Host {
             runtime: self.runtime_state(id),
             has_settings_page: manifest.settings_html.is_some(),
             permissions: permissions(&manifest).into_iter().chain(added).map(state).collect(),
-            limitations: what_will_not_work(&manifest),
+            limitations: limitations(&manifest),
             tools: tools_of(&manifest).map(printable).collect(),
             credentials: plugin.credentials(&manifest),
             setup: self.assess(&plugin),

@@ -2,6 +2,8 @@
 // A member that the host does not implement is left out, because plugins probe for them.
 ({ maxLength }) => {
   const { parse, stringify } = JSON;
+  // Their reply is known, and not waiting for it saves every tool call a round trip.
+  const ALWAYS_OK = ["tool-result", "tool-progress"];
   const pending = new Map();
   const listeners = new Set();
   // A late reply to a document that has since reloaded must not settle this one's requests.
@@ -15,11 +17,13 @@
 
   const post = (message) =>
     new Promise((resolve, reject) => {
-      const frame = `${++lastId} ${wellFormed(stringify(message) ?? "null")}`;
+      const isOneWay = ALWAYS_OK.includes(message?.type);
+      const frame = `${isOneWay ? "" : ++lastId} ${wellFormed(stringify(message) ?? "null")}`;
       if (frame.length > maxLength) {
         throw new RangeError(`A message to the host can hold ${maxLength} characters at most.`);
       }
-      pending.set(lastId, { resolve, reject });
+      if (isOneWay) resolve({ ok: true });
+      else pending.set(lastId, { resolve, reject });
       window.dispatchEvent(new CustomEvent("alcove-to-host", { detail: frame }));
     });
 

@@ -11,18 +11,26 @@
       const frame = waiting[next];
       if (lengthInFlight + frame.length > maxLength) return;
       waiting[next++] = undefined;
-      const id = frame.slice(0, frame.indexOf(" "));
+      const id = frame.slice(0, frame.indexOf(" ")) || Symbol();
       if (inFlight.has(id)) continue;
       inFlight.set(id, frame.length);
       lengthInFlight += frame.length;
-      window.webkit.messageHandlers.bridge.postMessage(frame);
+      const taken = window.webkit.messageHandlers.bridge.postMessage(frame);
+      const done = () => release(id);
+      if (typeof id === "symbol") taken.then(done, done);
     }
     if (next === waiting.length) waiting.length = next = 0;
   };
 
-  // A frame is a decimal id, a space and a JSON text.
+  const release = (id) => {
+    lengthInFlight -= inFlight.get(id) ?? 0;
+    inFlight.delete(id);
+    flush();
+  };
+
+  // A frame is a decimal id, a space and a JSON text. One with no id gets no reply.
   const onFrame = ({ detail }) => {
-    if (typeof detail !== "string" || detail.length > maxLength || !/^[1-9]\d{0,14} /.test(detail)) return;
+    if (typeof detail !== "string" || detail.length > maxLength || !/^([1-9]\d{0,14})? /.test(detail)) return;
     waiting.push(detail);
     flush();
   };
@@ -30,9 +38,7 @@
 
   // `kind` is "message", or "resolve" or "reject" for the frame with this id.
   window.receive = (kind, id, json) => {
-    lengthInFlight -= inFlight.get(id) ?? 0;
-    inFlight.delete(id);
     window.dispatchEvent(new CustomEvent(`alcove-${kind}`, { detail: id ? `${id} ${json}` : json }));
-    flush();
+    release(id);
   };
 };

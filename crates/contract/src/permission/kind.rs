@@ -1,5 +1,7 @@
 use serde::{Deserialize, Serialize};
 
+use crate::LimitationKind::{self, *};
+
 /// A heading in the install dialog. Ordered as shown, with the riskiest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ts_rs::TS)]
 #[serde(rename_all = "kebab-case")]
@@ -32,10 +34,8 @@ macro_rules! kinds {
                 }
             }
 
-            /// The capability that a host must implement for this permission to be of use, as
-            /// `Limitation::not_available` takes it. `None` for what every host has, and for what
-            /// only Cindy's own services offer.
-            pub fn capability(self) -> Option<&'static str> {
+            /// The capability that this permission is for, if Alcove does not have it.
+            pub(crate) fn missing_capability(self) -> Option<LimitationKind> {
                 match self {
                     $(Self::$kind => $capability,)*
                 }
@@ -45,53 +45,53 @@ macro_rules! kinds {
 }
 
 kinds! {
-    HookUserMessage: Agent, Some("hooks");
-    HookAssistantMessage: Agent, Some("hooks");
-    Skill: Agent, Some("skill");
-    NodeChildSpawn: Computer, Some("node");
-    NodeResident: Computer, Some("node");
-    NodeSecret: Credentials, Some("node");
-    NodeOauthToken: Credentials, Some("node");
-    NodeExecute: Computer, Some("node");
-    AgentTasks: Agent, Some("agent");
-    AgentErrand: Agent, Some("agent");
-    AgentBackground: Agent, Some("agent");
-    ImageGenerate: Agent, Some("image");
-    ImageEdit: Agent, Some("image");
+    HookUserMessage: Agent, Some(NoHooks);
+    HookAssistantMessage: Agent, Some(NoHooks);
+    Skill: Agent, None;
+    NodeChildSpawn: Computer, None;
+    NodeResident: Computer, None;
+    NodeSecret: Credentials, None;
+    NodeOauthToken: Credentials, None;
+    NodeExecute: Computer, None;
+    AgentTasks: Agent, Some(NoAgent);
+    AgentErrand: Agent, Some(NoAgent);
+    AgentBackground: Agent, Some(NoAgent);
+    ImageGenerate: Agent, Some(NoImage);
+    ImageEdit: Agent, Some(NoImage);
     VideoGenerate: Agent, None;
     VideoEdit: Agent, None;
-    MediaDeposit: Files, Some("media");
-    TextOneshot: Agent, Some("text");
-    EmbedText: Agent, Some("embed");
+    MediaDeposit: Files, None;
+    TextOneshot: Agent, Some(NoText);
+    EmbedText: Agent, Some(NoEmbed);
     SearchWeb: Network, None;
     NetworkHost: Network, None;
     NetworkSubdomains: Network, None;
-    AgentUserAction: Agent, Some("agent");
-    AgentSchedule: Agent, Some("schedule");
-    Connection: Network, Some("connections");
+    AgentUserAction: Agent, Some(NoAgent);
+    AgentSchedule: Agent, Some(NoSchedule);
+    Connection: Network, None;
     Secret: Credentials, None;
-    SecretExchange: Credentials, Some("exchange");
-    SecretOauth: Credentials, Some("oauth");
+    SecretExchange: Credentials, None;
+    SecretOauth: Credentials, None;
     SecretLoginEmail: Credentials, None;
-    SecretGhCli: Credentials, Some("gh-cli");
+    SecretGhCli: Credentials, None;
     SecretOidcToken: Credentials, None;
-    Fs: Files, Some("fs");
-    Library: Files, Some("library");
-    Pick: Files, Some("pick");
-    Workspace: Agent, Some("workspace");
+    Fs: Files, None;
+    Library: Files, None;
+    Pick: Files, None;
+    Workspace: Agent, Some(NoWorkspace);
     SessionContext: Agent, None;
-    Preview: Interface, Some("preview");
+    Preview: Interface, None;
     Tool: Tools, None;
-    Command: Interface, Some("command");
+    Command: Interface, Some(NoCommand);
     Panel: Interface, None;
-    MainView: Interface, Some("main-view");
-    Topics: Agent, Some("topics");
-    TopicActivity: Agent, Some("topics");
-    Card: Interface, Some("card");
-    CardLinks: Interface, Some("card");
-    Notify: Interface, Some("notify");
-    Badge: Interface, Some("badge");
-    Confirm: Interface, Some("confirm");
+    MainView: Interface, None;
+    Topics: Agent, Some(NoTopics);
+    TopicActivity: Agent, Some(NoTopics);
+    Card: Interface, Some(NoCard);
+    CardLinks: Interface, Some(NoCard);
+    Notify: Interface, None;
+    Badge: Interface, None;
+    Confirm: Interface, None;
     Resident: Computer, None;
     Code: Computer, None;
 
@@ -101,9 +101,9 @@ kinds! {
     PrivateHost: Network, None;
     ImagesHost: Network, None;
     ImagesAnyHost: Network, None;
-    NodeFullAccess: Computer, Some("node");
-    NodeHost: Network, Some("node");
-    NodeAnyHost: Network, Some("node");
-    NodeReadPath: Files, Some("node");
-    NodeWritePath: Files, Some("node");
+    NodeFullAccess: Computer, None;
+    NodeHost: Network, None;
+    NodeAnyHost: Network, None;
+    NodeReadPath: Files, None;
+    NodeWritePath: Files, None;
 }

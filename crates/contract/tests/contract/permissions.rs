@@ -104,16 +104,18 @@ fn limitations_say_what_will_not_work() {
     let unknown =
         |names| format!("It asks for features that Alcove does not know, so these will do nothing: {names}.");
     let retired = "It is made for Cindy's iOS simulator, which has been retired.".to_owned();
+    let no_cards = "This version of Alcove cannot show a plugin's cards yet.";
     for (base, edits, expected) in [
         (
             minimal(),
-            json!({"releaseNotes": {"en": "New."}, "homepage": "x", "later": false, "card": {"a": true}}),
+            json!({"releaseNotes": {"en": "New."}, "homepage": "x", "later": false, "fs": true}),
             None,
         ),
+        (minimal(), json!({"card": {"a": true}}), Some(no_cards.to_owned())),
         (
             minimal(),
-            json!({"mcpApps": {}, "agent": {"observe": true}, "cindy": {"image": ["upscale"]}}),
-            Some(unknown("agent.observe, cindy.image.upscale, mcpApps")),
+            json!({"mcpApps": {}, "subscribe": {"topics": ["later"]}, "cindy": {"image": ["upscale"]}}),
+            Some(unknown("cindy.image.upscale, mcpApps, subscribe.topics.later")),
         ),
         (minimal_v2(), json!({"slots": ["task-view"], "taskView": {}}), Some(unknown("task-view"))),
         (minimal_v2(), json!({"slots": ["ios-simulator"]}), Some(retired.clone())),
@@ -122,10 +124,6 @@ fn limitations_say_what_will_not_work() {
         let sentences: Vec<_> = limitations(&parse(base, edits)).iter().map(Limitation::describe).collect();
         assert_eq!(sentences, Vec::from_iter(expected));
     }
-    assert_eq!(
-        Limitation::not_available("oauth").describe(),
-        "This version of Alcove cannot sign you in to other services yet."
-    );
 }
 
 /// Provokes every kind, then holds both languages to exactly those kinds and their facts.
@@ -142,10 +140,7 @@ fn every_kind_has_a_sentence_with_its_facts_in_each_language() {
     );
     assert!(permissions.iter().all(|permission| !permission.group.title().is_empty()));
 
-    let capabilities = PermissionKind::ALL.iter().filter_map(|kind| kind.capability());
-    let mut missing: Vec<_> = capabilities.map(Limitation::not_available).collect();
-    assert!(missing.iter().all(|limitation| limitation.kind != LimitationKind::NotAvailable));
-    missing.extend(manifests.iter().flat_map(limitations).chain([Limitation::not_available("other")]));
+    let missing: Vec<_> = manifests.iter().flat_map(limitations).collect();
 
     let (permissions, missing) = (json!(permissions), json!(missing));
     let keys = |object: &Value| BTreeSet::from_iter(object.as_object().unwrap().keys().cloned());

@@ -67,6 +67,9 @@ fn configure(ca_file: Option<&Path>) -> Result<ClientConfig, Box<dyn std::error:
     let mut roots = Vec::new();
     if let Some(ca_file) = ca_file {
         roots = CertificateDer::pem_file_iter(ca_file)?.collect::<Result<_, _>>()?;
+        if roots.is_empty() {
+            return Err("the file holds no PEM certificate".into());
+        }
         // With SSL_CERT_FILE set, the verifier reads that file in place of the system's store.
         #[cfg(target_os = "linux")]
         roots.extend(rustls_native_certs::load_certs_from_paths(None, Some("/etc/ssl/certs".as_ref())).certs);

@@ -9,11 +9,10 @@ mod review;
 use std::sync::{Arc, OnceLock};
 
 use alcove_api::{Failure, InstallRequest, Installed, Review, code};
-use alcove_contract::{Manifest, PluginId, text};
+use alcove_contract::{Manifest, PluginId, limitations, text};
 use alcove_store::{InstallRecord, Source, VerifiedPackage, check_source};
 
 use self::consent::{Approved, Policy};
-pub(crate) use self::review::what_will_not_work;
 pub use self::review::{inspect, pack};
 use crate::{Host, Session, blocking, failure::FromStore, gate::Reason, plugin::Plugin};
 
@@ -95,7 +94,12 @@ impl Host {
         candidate: Candidate,
         approved: Approved,
     ) -> Result<Installed, Failure> {
-        // The first install makes the key, and only once the user has said yes.
+        // The first install makes the key, and only once nothing stands in its way.
+        let candidate = Arc::new(candidate);
+        if !self.root.is_unlocked() {
+            let (host, candidate) = (self.clone(), candidate.clone());
+            blocking(move || host.check_not_swapped(&candidate)).await?;
+        }
         self.unlock().await?;
         let changing = self.plugins.lock(&candidate.package.manifest().id).await;
         let host = self.clone();
@@ -113,12 +117,7 @@ impl Host {
     ) -> Result<Installed, Failure> {
         let Candidate { package, source, is_rollback } = candidate;
         let id = &package.manifest().id;
-        if let Source::File { path } | Source::Folder { path } = source
-            && !is_rollback
-            && !package.is_still_at(path).or_failure()?
-        {
-            return Err(self.package_changed(id));
-        }
+        self.check_not_swapped(candidate)?;
         let claim = self.claim_command(package.manifest())?;
         let before = self.plugins.get(id.as_str());
         let before = before.as_ref().map(|plugin| &plugin.receipt);
@@ -140,7 +139,7 @@ impl Host {
             version: text::one_line(&plugin.manifest().version),
             previous_version: before.map(|receipt| text::one_line(&receipt.manifest.version)),
             enabled: plugin.receipt.enabled,
-            limitations: what_will_not_work(&self.localized(&plugin)),
+            limitations: limitations(&self.localized(&plugin)),
         })
     }
 
@@ -165,6 +164,20 @@ impl Host {
     fn claim_command(&self, manifest: &Manifest) -> Result<Option<parking_lot::MutexGuard<'_, ()>>, Failure> {
         let claim = manifest.command.is_some().then(|| self.plugins.claiming_command.lock());
         self.check_command_is_free(manifest).map(|()| claim)
+    }
+
+    fn check_not_swapped(
+        &self,
+        Candidate { package, source, is_rollback }: &Candidate,
+    ) -> Result<(), Failure> {
+        match source {
+            Source::File { path } | Source::Folder { path }
+                if !is_rollback && !package.is_still_at(path).or_failure()? =>
+            {
+                Err(self.package_changed(&package.manifest().id))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn package_changed(&self, id: &PluginId) -> Failure {

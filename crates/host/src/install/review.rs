@@ -4,8 +4,8 @@ use std::{fs::File, io::Read, path::Path};
 
 use alcove_api::{Failure, InstalledCopy, Review, Trust};
 use alcove_contract::{
-    Limitation, Manifest, Permission, PermissionKind, TrustLevel, TrustRecord, diff, limitations,
-    limits::MANIFEST_BYTES, permissions, text,
+    Manifest, Permission, PermissionKind, TrustLevel, TrustRecord, diff, limitations, limits::MANIFEST_BYTES,
+    permissions, text,
 };
 use alcove_store::{PackageError, Publishers, Receipt, Source, StateRoot, VerifiedPackage, check_source};
 use base64::prelude::*;
@@ -19,36 +19,6 @@ use crate::{
     plugin::{localize, permission_in},
     preferences::system_locale,
 };
-
-/// The optional capabilities that this host has, as [`PermissionKind::capability`] names them.
-const IMPLEMENTED: &[&str] = &[
-    "badge",
-    "confirm",
-    "connections",
-    "exchange",
-    "fs",
-    "gh-cli",
-    "skill",
-    "library",
-    "main-view",
-    "media",
-    "node",
-    "notify",
-    "oauth",
-    "pick",
-    "preview",
-];
-
-pub(crate) fn what_will_not_work(manifest: &Manifest) -> Vec<Limitation> {
-    let mut found = limitations(manifest);
-    let needed = permissions(manifest).into_iter().filter_map(|permission| permission.kind.capability());
-    for missing in needed.filter(|name| !IMPLEMENTED.contains(name)).map(Limitation::not_available) {
-        if !found.contains(&missing) {
-            found.push(missing);
-        }
-    }
-    found
-}
 
 /// Reviews a package, a plugin's folder or a manifest alone, as for a first install.
 pub fn inspect(path: &Path) -> Result<Review, Failure> {
@@ -156,6 +126,6 @@ fn of_manifest(manifest: &Manifest, installed: Option<&Receipt>) -> Review {
         permissions: asked,
         removed,
         tools: manifest.tools.iter().map(|tool| tool.name.clone()).collect(),
-        limitations: what_will_not_work(manifest),
+        limitations: limitations(manifest),
     }
 }

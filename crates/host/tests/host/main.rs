@@ -5,6 +5,7 @@ mod consent;
 mod credentials;
 mod handover;
 mod images;
+mod interactions;
 mod keychain;
 mod lifecycle;
 mod management;

@@ -3,4 +3,4 @@
 /**
  * Which sentence describes a limitation.
  */
-export type LimitationKind = "token-broker" | "account-secret" | "hosted-search" | "hosted-video" | "retired" | "unknown-features" | "not-available" | "no-hooks" | "no-skill" | "no-node" | "no-agent" | "no-image" | "no-media" | "no-text" | "no-embed" | "no-schedule" | "no-connections" | "no-exchange" | "no-oauth" | "no-gh-cli" | "no-fs" | "no-library" | "no-pick" | "no-workspace" | "no-preview" | "no-command" | "no-main-view" | "no-topics" | "no-card" | "no-notify" | "no-badge" | "no-confirm";
+export type LimitationKind = "token-broker" | "account-secret" | "hosted-search" | "hosted-video" | "retired" | "unknown-features" | "no-hooks" | "no-agent" | "no-image" | "no-text" | "no-embed" | "no-schedule" | "no-workspace" | "no-command" | "no-topics" | "no-card";
