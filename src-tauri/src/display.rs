@@ -23,10 +23,7 @@ type Changes = Vec<(&'static str, Option<OsString>)>;
 
 /// Must run before any other thread exists.
 pub fn prepare(on_desktop: bool) -> Result<Option<PrivateDisplay>, Failure> {
-    let mut changes: Changes = alcove_webview::prepare_environment()
-        .into_iter()
-        .map(|(name, value)| (name, value.map(Into::into)))
-        .collect();
+    let mut changes: Changes = alcove_webview::prepare_environment();
     let mut private = (!on_desktop).then(|| start_private(&mut changes)).transpose().map_err(|error| {
         Failure::internal(format!(
             "There is no display, and Xvfb did not start ({error}). Plugins need one even with no window: \
