@@ -9,7 +9,7 @@ body { margin: 0; color: var(--text-primary); font: 13px Inter, system-ui, -appl
 
 // Settings pages are written for a card that imposes its own width, padding and colour.
 const SETTINGS_PAGE: &str = "
-html { background: var(--settings-theme-card-bg, var(--surface, Canvas)); padding: 16px !important; }
+html { background: var(--settings-theme-card-bg, var(--surface, Canvas)) !important; padding: 16px !important; }
 html, body { height: auto !important; min-height: 0 !important; width: 100% !important; }
 body { overflow-x: hidden !important; }
 *, ::before, ::after { box-sizing: border-box !important; min-width: 0 !important; max-width: 100% !important; }
