@@ -7,7 +7,7 @@
 
   const text = $derived.by(() => {
     const env = Object.keys(server.env).length > 0 ? server.env : undefined;
-    return JSON.stringify({ mcpServers: { alcove: { ...server, env } } }, null, 2);
+    return JSON.stringify({ mcpServers: { cindy: { ...server, env } } }, null, 2);
   });
 </script>
 
