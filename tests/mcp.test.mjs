@@ -121,7 +121,7 @@ describe("an agent on MCP", () => {
     assert.equal((await contextOf(reader)).workdir_is_read_only, true);
     assert.equal((await lastCall()).agent, "reader");
     await succeed(world, ["connect", "reader"]);
-    await contextOf(reader);
+    assert.equal((await contextOf(reader)).workdir_is_read_only, true);
     assert.equal((await lastCall()).agent, undefined);
   });
 

@@ -15,7 +15,7 @@ import {
 import { networkProcesses, openWindow, PANEL, Probe, renderers, startedBy } from "./support/probe.mjs";
 
 const NOTE = "still here";
-const IDS = ["bystander", "spinner", "panel-spinner", "glutton", "hoarder", "noisy"];
+const IDS = ["bystander", "spinner", "panel-spinner", "glutton", "hoarder", "noisy", "reloader"];
 
 const world = new World();
 let host, screen, probes;
@@ -48,6 +48,9 @@ async function isStopped(probe, action, args, why) {
 
 describe("a page", { concurrency: true }, () => {
   it("that spins is stopped", () => isStopped(probes.spinner, "spin", null, /did not respond for 15 s/));
+
+  it("that reloads fails its call at once", () =>
+    isStopped(probes.reloader, "reloadUnanswered", null, /reloaded or left/));
 
   it("that spins in a panel is stopped, and its logic page is not", async () => {
     const probe = probes["panel-spinner"];

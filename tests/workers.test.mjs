@@ -232,7 +232,7 @@ describe("a worker", () => {
   });
 
   it("does not start from files that have changed on disk", async () => {
-    const changed = await installWorker(world, "changed");
+    await installWorker(world, "changed");
     const revisions = join(world.root, "profiles/default/plugins/changed");
     const file = join(revisions, readdirSync(revisions)[0], "actions.cjs");
     chmodSync(file, 0o600);

@@ -63,8 +63,10 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
         return Err(Failure::internal("There is no display to open a window on. Try `alcove serve`."));
     }
     let Some(root) = take_root(&arguments)? else { return Ok(()) };
-    if arguments.wants_window() {
-        desktop::save_environment(root.path()).map_err(Failure::internal)?;
+    if arguments.wants_window()
+        && let Err(cause) = desktop::save_environment(root.path())
+    {
+        eprintln!("alcove: {cause}");
     }
     if let Some(name) = &arguments.profile {
         root.profile(name)

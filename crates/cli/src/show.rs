@@ -26,7 +26,8 @@ pub fn list(plugins: &[PluginSummary]) -> String {
 
 pub fn review(review: &Review) -> String {
     let trust = trust(review.trust, &review.signature);
-    let new_signer = "It is not signed by the installed copy's key, and would get that copy's secrets";
+    let new_signer =
+        "Nothing shows that it is from the installed copy's maker, and it would get that copy's secrets";
     let reserved = "The id has a prefix of Cindy's makers. Installing it needs --allow-reserved-id";
     let mut text = heading(&review.name, &review.version, &review.description);
     text += &facts([

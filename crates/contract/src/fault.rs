@@ -33,7 +33,7 @@ pub enum ManifestError {
 }
 
 /// A rejected value, short and harmless enough to show in an error.
-pub(crate) fn quote(text: &str) -> String {
+pub fn quote(text: &str) -> String {
     const SHOWN: usize = 60;
     let mut chars = text.chars();
     let start: String = chars.by_ref().take(SHOWN).collect();

@@ -17,7 +17,7 @@ mod trust;
 mod words;
 
 pub use audit::AuditEvent;
-pub use fault::{Fault, ManifestError};
+pub use fault::{Fault, ManifestError, quote};
 pub use limitation::{Limitation, LimitationKind, limitations};
 pub use locale::Locale;
 pub use manifest::*;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use alcove_api::code;
 use alcove_contract::bridge::{self, MAX_MESSAGE_DEPTH, Message, ToolResult};
+use alcove_contract::quote;
 use serde::Serialize;
 use serde_json::json;
 
@@ -79,7 +80,7 @@ impl<'a> Bridge<'a> {
                 "cindy-preference" => {
                     self.deny(id, Denial::new("NOT_AVAILABLE", "No model is set up in Alcove."))
                 }
-                other => self.reject(id, &format!("There is no host-request of the kind {other:.64?}.")),
+                other => self.reject(id, &format!("There is no host-request of the kind {}.", quote(other))),
             },
             "fetch-request" => self.request(id, json, network::fetch),
             "cindy-request" | "model-request" => match message.kind().as_str() {
@@ -98,9 +99,10 @@ impl<'a> Bridge<'a> {
             "confirm-request" => self.request(id, json, interactions::confirm),
             "pick-request" => self.request(id, json, interactions::pick),
             "preview-request" => self.request(id, json, interactions::preview),
-            other => {
-                self.reject(id, &format!("This version of Alcove takes no message of the type {other:.64?}."))
-            }
+            other => self.reject(
+                id,
+                &format!("This version of Alcove takes no message of the type {}.", quote(other)),
+            ),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::{fmt, ops::Deref, sync::Arc};
 
 use alcove_api::{Failure, code};
-use alcove_contract::PluginId;
+use alcove_contract::{PluginId, quote};
 use alcove_store::ContentError;
 
 use crate::{Host, audit::Entry, pages::Caller, plugin::Plugin};
@@ -185,7 +185,11 @@ impl Host {
         self.plugins.get(id).ok_or_else(|| match self.plugins.unreadable(id) {
             Some(cause) => self.refuse(id, Reason::BadReceipt, format!("{id} cannot run. {cause}")).record(),
             None => self
-                .refuse(id, Reason::NotInstalled, format!("No plugin with the id {id:.64?} is installed."))
+                .refuse(
+                    id,
+                    Reason::NotInstalled,
+                    format!("No plugin with the id {} is installed.", quote(id)),
+                )
                 .record(),
         })
     }

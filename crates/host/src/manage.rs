@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use alcove_api::{Failure, Question, code};
-use alcove_contract::PluginId;
+use alcove_contract::{PluginId, quote};
 use alcove_store::{Receipt, StoreError};
 
 use crate::{
@@ -249,7 +249,8 @@ impl Host {
 
 pub(crate) fn unknown_permission(id: &PluginId, key: &str) -> Failure {
     let message = format!(
-        "{id} has no permission with the key {key:.200?}. `alcove inspect` and `alcove info` list the keys."
+        "{id} has no permission with the key {}. `alcove inspect` and `alcove info` list the keys.",
+        quote(key)
     );
     Failure::new(code::INVALID_REQUEST, message)
 }

@@ -139,8 +139,9 @@ impl Host {
     /// Looked up at each use, so that a change applies to open conversations.
     pub(crate) fn mode_in(&self, conversation: &Conversation) -> AgentMode {
         match &conversation.client {
-            Client::Agent(token) => {
-                self.agents.find(token.as_ref()).map(|(_, mode)| mode).unwrap_or_default()
+            // Withdrawing a token must not lift a read-only agent to `ask`.
+            Client::Agent(token @ Some(_)) => {
+                self.agents.find(token.as_ref()).map_or(AgentMode::ReadOnly, |(_, mode)| mode)
             }
             _ => AgentMode::Ask,
         }

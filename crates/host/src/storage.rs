@@ -83,11 +83,9 @@ pub(crate) fn fs(page: Arc<Page>, json: String) -> impl Future<Output = Result<F
         let turn = turn.await;
         let request =
             blocking(move || FsRequest::parse(&json)).await.map_err(|error| denial(&page, error))?;
-        // The other roots need no declaration, but a plugin that was refused `fs` writes nowhere.
-        let needs_fs = matches!(request, FsRequest::Data(_))
-            || page.host.admit(page.caller()).is_ok_and(|plugin| plugin.manifest().flags.fs);
-        let plugin =
-            page.host.permit(page.caller(), if needs_fs { FS } else { RUN }).map_err(Denial::plain)?;
+        // The other roots rest on a ticket or on the agent's mode, and need no declaration.
+        let needed = if matches!(request, FsRequest::Data(_)) { FS } else { RUN };
+        let plugin = page.host.permit(page.caller(), needed).map_err(Denial::plain)?;
         let reply = match request {
             FsRequest::Data(request) => {
                 page.note_use(FS);
@@ -139,13 +137,10 @@ async fn approve_workdir(
         .ok_or_else(|| refuse(Reason::NotGranted, "This call has no working directory to write in."))?;
     let target = pinned.path().join(write.path());
     let approval = (id.clone(), target.parent().unwrap_or(Path::new("")).to_owned());
+    let read_only =
+        || refuse(Reason::ReadOnly, "This agent is read-only, so nothing can be written in its folder.");
     match host.mode_in(conversation) {
-        AgentMode::ReadOnly => {
-            return Err(refuse(
-                Reason::ReadOnly,
-                "This agent is read-only, so nothing can be written in its folder.",
-            ));
-        }
+        AgentMode::ReadOnly => return Err(read_only()),
         AgentMode::Ask if !conversation.approved_writes.lock().contains(&approval) => {
             if !call.notes.lock().declined_write {
                 let paths = vec![alcove_contract::text::one_line(&approval.1.to_string_lossy())];
@@ -161,6 +156,10 @@ async fn approve_workdir(
                     Reason::Declined,
                     "The user did not allow writing in the working directory.",
                 ));
+            }
+            // The mode may have changed while the question was open.
+            if host.mode_in(conversation) == AgentMode::ReadOnly {
+                return Err(read_only());
             }
             conversation.approved_writes.lock().insert(approval);
         }

@@ -57,7 +57,7 @@ pub enum StoreError {
     )]
     NotMedia,
     #[error(
-        "The plugin has deposited {used} of its {limit} bytes, so this does not fit. Release some media first."
+        "The plugin holds {used} of the {limit} bytes of such media that it may keep, so this does not fit."
     )]
     MediaQuota { used: u64, limit: u64 },
     #[error(transparent)]

@@ -24,6 +24,8 @@ use crate::{Document, Profile, Sha256, disk};
 pub const MAX_BLOB_BYTES: u64 = 256 << 20;
 /// The most that one plugin may have deposited at a time.
 pub const DEPOSIT_QUOTA_BYTES: u64 = 1 << 30;
+/// The most that one plugin's gallery may hold.
+const GALLERY_QUOTA_BYTES: u64 = 8 << 30;
 
 const BLOBS: &str = "media/blobs";
 const CLAIMS: &str = "media/claims";
@@ -48,11 +50,11 @@ const TYPES: [MediaType; 12] = [
     (infer::audio::is_mp3, ".mp3", "audio/mpeg"),
 ];
 
-/// Bytes deposited, for the plugins that have been counted. Every change to the store holds this lock.
-pub(crate) type DepositTotals = Mutex<HashMap<PluginId, u64>>;
+/// Bytes held, for the plugins that have been counted. Every change to the store holds this lock.
+pub(crate) type MediaTotals = Mutex<HashMap<(PluginId, Origin), u64>>;
 
 /// How a plugin came by a blob.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Origin {
     /// Shown in the gallery.
     Fetched,
@@ -63,6 +65,15 @@ pub enum Origin {
 
 impl Origin {
     const ALL: [Self; 3] = [Self::Fetched, Self::Deposited, Self::Attached];
+
+    /// Attachments come from the user, and have none.
+    fn quota(self) -> Option<u64> {
+        match self {
+            Self::Fetched => Some(GALLERY_QUOTA_BYTES),
+            Self::Deposited => Some(DEPOSIT_QUOTA_BYTES),
+            Self::Attached => None,
+        }
+    }
 
     fn folder(self) -> &'static str {
         match self {
@@ -140,21 +151,23 @@ impl Media {
 
     /// How much of [`DEPOSIT_QUOTA_BYTES`] the plugin uses.
     pub fn deposited_bytes(&self, id: &PluginId) -> Result<u64> {
-        self.total(&mut self.0.deposits().lock(), id)
+        self.total(&mut self.0.media_totals().lock(), id, Origin::Deposited)
     }
 
     /// Gives up a deposit. Returns whether there was one.
     pub fn release(&self, id: &PluginId, hash: Sha256) -> Result<bool> {
-        let mut totals = self.0.deposits().lock();
+        let mut totals = self.0.media_totals().lock();
         let Some(blob) = self.claim(id, Origin::Deposited, hash).read()? else { return Ok(false) };
         self.disown(id, Origin::Deposited, hash)?;
-        totals.entry(id.clone()).and_modify(|used| *used = used.saturating_sub(blob.bytes));
+        totals
+            .entry((id.clone(), Origin::Deposited))
+            .and_modify(|used| *used = used.saturating_sub(blob.bytes));
         Ok(true)
     }
 
     pub(crate) fn disown_all(&self, id: &PluginId) -> Result<()> {
-        let mut totals = self.0.deposits().lock();
-        totals.remove(id);
+        let mut totals = self.0.media_totals().lock();
+        totals.retain(|(owner, _), _| owner != id);
         for origin in Origin::ALL {
             self.hashes(id, origin)?.into_iter().try_for_each(|hash| self.disown(id, origin, hash))?;
         }
@@ -176,11 +189,17 @@ impl Media {
         disk::remove(own.path())
     }
 
-    fn total(&self, totals: &mut HashMap<PluginId, u64>, id: &PluginId) -> Result<u64> {
-        if !totals.contains_key(id) {
-            totals.insert(id.clone(), self.blobs(id, Origin::Deposited)?.iter().map(|blob| blob.bytes).sum());
+    fn total(
+        &self,
+        totals: &mut HashMap<(PluginId, Origin), u64>,
+        id: &PluginId,
+        origin: Origin,
+    ) -> Result<u64> {
+        let key = (id.clone(), origin);
+        if !totals.contains_key(&key) {
+            totals.insert(key.clone(), self.blobs(id, origin)?.iter().map(|blob| blob.bytes).sum());
         }
-        Ok(totals[id])
+        Ok(totals[&key])
     }
 
     fn blobs(&self, id: &PluginId, origin: Origin) -> Result<Vec<Blob>> {
@@ -242,14 +261,14 @@ impl MediaWriter {
         disk::sync(file.path())?;
 
         let _installed = media.0.while_installed(id)?;
-        let mut totals = media.0.deposits().lock();
+        let mut totals = media.0.media_totals().lock();
         let claim = media.claim(id, origin, digest.sha256);
         let deduplicated = claim.read()?.is_some();
-        let charged = origin == Origin::Deposited && !deduplicated;
-        if charged {
-            let used = media.total(&mut totals, id)?;
-            if used + digest.bytes > DEPOSIT_QUOTA_BYTES {
-                return Err(StoreError::MediaQuota { used, limit: DEPOSIT_QUOTA_BYTES });
+        let quota = origin.quota().filter(|_| !deduplicated);
+        if let Some(limit) = quota {
+            let used = media.total(&mut totals, id, origin)?;
+            if used + digest.bytes > limit {
+                return Err(StoreError::MediaQuota { used, limit });
             }
         }
 
@@ -269,8 +288,8 @@ impl MediaWriter {
             }
             return Err(error);
         }
-        if charged {
-            totals.entry(id.clone()).and_modify(|used| *used += blob.bytes);
+        if quota.is_some() {
+            totals.entry((id.clone(), origin)).and_modify(|used| *used += blob.bytes);
         }
         Ok(StoredBlob { blob, deduplicated })
     }

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use crate::error::{Result, StoreError};
 use crate::integrity::Remembered;
-use crate::media::DepositTotals;
+use crate::media::MediaTotals;
 use crate::root::RootLock;
 use crate::seal::Sealer;
 use crate::{AuditLog, Document, disk};
@@ -42,7 +42,7 @@ struct Shared {
     name: String,
     path: PathBuf,
     audit: AuditLog,
-    deposits: DepositTotals,
+    media_totals: MediaTotals,
     remembered: Remembered,
     sealer: Arc<Sealer>,
     /// Held for writing while a receipt changes, and for reading while a plugin's data does.
@@ -56,7 +56,7 @@ impl Profile {
             name: name.into(),
             audit: AuditLog::new(path.join("audit"), path.join(RECEIPTS)),
             path,
-            deposits: DepositTotals::default(),
+            media_totals: MediaTotals::default(),
             remembered: Remembered::default(),
             sealer,
             receipts: RwLock::default(),
@@ -135,8 +135,8 @@ impl Profile {
         self.0.receipts.write()
     }
 
-    pub(crate) fn deposits(&self) -> &DepositTotals {
-        &self.0.deposits
+    pub(crate) fn media_totals(&self) -> &MediaTotals {
+        &self.0.media_totals
     }
 
     pub(crate) fn join(&self, area: &str) -> PathBuf {

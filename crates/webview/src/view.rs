@@ -184,12 +184,18 @@ impl View {
     fn report_events(self: &Rc<Self>) {
         let weak = Rc::downgrade(self);
         self.widget.connect_load_changed(move |widget, event| {
-            if event == LoadEvent::Finished
-                && widget.uri().is_some_and(|uri| uri != BLANK)
-                && !widget.is_loading()
-                && let Some(page) = weak.upgrade().filter(|view| view.is_alive()).and_then(|view| view.page())
-            {
-                page.loaded();
+            let Some(page) = weak.upgrade().filter(|view| view.is_alive()).and_then(|view| view.page())
+            else {
+                return;
+            };
+            match event {
+                LoadEvent::Committed => page.committed(),
+                LoadEvent::Finished
+                    if widget.uri().is_some_and(|uri| uri != BLANK) && !widget.is_loading() =>
+                {
+                    page.loaded();
+                }
+                _ => {}
             }
         });
         let weak = Rc::downgrade(self);

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
-use alcove_contract::{Node, NodeProtocol, SafePath, SecretBinding};
+use alcove_contract::{Node, NodeProtocol, SafePath, SecretBinding, quote};
 use futures_util::future::BoxFuture;
 use secrecy::SecretString;
 use serde::{Deserialize, Serialize};
@@ -156,7 +156,7 @@ impl Request {
         }
         supplies.secrets.retain(|key, _| self.bindings.iter().any(|binding| binding.key == *key));
         if let Some(name) = self.download_tokens.keys().find(|name| !supplies.downloads.contains_key(*name)) {
-            return Err(invalid(format!("The token for the download {name:.64?} is not valid.")));
+            return Err(invalid(format!("The token for the download {} is not valid.", quote(name))));
         } else if !self.download_tokens.is_empty() {
             let mut params = self.params_without_downloads()?;
             let paths =

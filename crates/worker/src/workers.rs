@@ -154,12 +154,6 @@ impl Workers {
         self.shared.is_broken()
     }
 
-    /// Forgets the crashes, and starts a resident worker again.
-    pub fn reset_breaker(&self) {
-        self.shared.crashes.store(0, Ordering::Relaxed);
-        self.start_resident();
-    }
-
     fn processes(&self) -> Vec<Arc<Process>> {
         self.state.lock().processes.iter().filter(|process| !process.ended.is_cancelled()).cloned().collect()
     }

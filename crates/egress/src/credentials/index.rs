@@ -163,10 +163,6 @@ impl CredentialIndex {
         self.secrets.contains(key)
     }
 
-    pub fn has_connection(&self, key: &str) -> bool {
-        self.connections_of(key).next().is_some()
-    }
-
     pub(super) fn connections_of(&self, key: &str) -> impl Iterator<Item = (&str, &StoredConnection)> {
         self.connections.get(key).into_iter().flat_map(Roster::iter)
     }

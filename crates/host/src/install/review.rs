@@ -43,8 +43,12 @@ pub fn pack(folder: &Path) -> Result<(Review, Vec<u8>), Failure> {
 
 impl Host {
     pub(super) fn review(&self, Candidate { package, source, .. }: &Candidate) -> Review {
-        let installed = self.plugins.get(package.manifest().id.as_str());
-        self.review_of(package, source, installed.as_ref().map(|plugin| &plugin.receipt))
+        let id = package.manifest().id.as_str();
+        let installed = self.plugins.get(id);
+        let mut review = self.review_of(package, source, installed.as_ref().map(|plugin| &plugin.receipt));
+        // The secrets of a copy whose receipt is unreadable are still there, and its signer is unknown.
+        review.signer_changed |= self.plugins.unreadable(id).is_some();
+        review
     }
 
     pub(super) fn review_of(

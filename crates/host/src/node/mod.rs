@@ -36,6 +36,8 @@ pub(crate) struct WorkerState {
     running: Mutex<Option<Running>>,
     /// Parallel first requests share one check of the plugin's files.
     starting: tokio::sync::Mutex<()>,
+    /// Parallel requests that lack a secret ask for it once.
+    entering_secret: tokio::sync::Mutex<()>,
     /// Earlier workers that have yet to end. They share their home with the next.
     closing: TaskTracker,
     loans: folders::Loans,

@@ -62,6 +62,14 @@ async fn bound_secret(
 ) -> Result<Secret, Failure> {
     drop(host.permit(plugin.id(), &binding.permission_key()).map_err(denied)?);
     let (credentials, key) = (&plugin.live.credentials, &binding.key);
+    let must_ask = || request.prompt_secrets || !credentials.index().has_secret(key);
+    let _turn = match call {
+        Some(call) if binding.oauth_secret.is_none() && must_ask() => tokio::select! {
+            turn = plugin.live.node.entering_secret.lock() => Some(turn),
+            () = call.ended() => return Err(Failure::call_ended()),
+        },
+        _ => None,
+    };
     let secret = match (&binding.oauth_secret, call) {
         (Some(oauth), _) => {
             drop(
@@ -73,7 +81,7 @@ async fn bound_secret(
                 .access_token(&plugin.manifest().network, oauth, request.auth_account.as_deref(), &policy)
                 .await
         }
-        (None, Some(call)) if request.prompt_secrets || !credentials.index().has_secret(key) => {
+        (None, Some(call)) if must_ask() => {
             let question = Question::EnterSecret { key: key.clone() };
             let answer = tokio::select! {
                 answer = host.ask(Some(plugin), host.asker_in(&call.conversation), question) => answer.map_err(denied)?,

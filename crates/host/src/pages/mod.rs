@@ -94,6 +94,7 @@ pub enum Death {
     OutOfMemory,
     OutOfStorage,
     NeverLoaded,
+    Navigated,
     NotOpened(String),
 }
 
@@ -105,6 +106,7 @@ impl Death {
             Self::OutOfMemory => "out-of-memory",
             Self::OutOfStorage => "out-of-storage",
             Self::NeverLoaded => "never-loaded",
+            Self::Navigated => "navigated",
             Self::NotOpened(_) => "not-opened",
         }
     }
@@ -120,6 +122,7 @@ impl fmt::Display for Death {
                 write!(f, "Its browser storage grew past {} MiB, and was cleared.", PAGE_MEMORY_LIMIT >> 20)
             }
             Self::NeverLoaded => write!(f, "Its page did not finish loading."),
+            Self::Navigated => write!(f, "Its page reloaded or left."),
             Self::NotOpened(cause) => f.write_str(cause),
         }
     }
@@ -245,6 +248,13 @@ impl Page {
             }
             first_load
         });
+    }
+
+    /// A new document took the view. In a logic page it knows nothing of the calls that the last one held.
+    pub fn committed(&self) {
+        if self.caller.surface == Surface::Logic && *self.phase.borrow() == Phase::Loaded {
+            self.died(Death::Navigated);
+        }
     }
 
     pub fn died(&self, death: Death) {

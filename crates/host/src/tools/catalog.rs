@@ -1,7 +1,7 @@
 //! What agents can look up about plugins. Answers come from receipts, and start nothing.
 
 use alcove_api::{AgentPlugin, Failure, ManualEntry, ManualPage, code};
-use alcove_contract::Document;
+use alcove_contract::{Document, quote};
 use alcove_store::ContentError;
 
 use crate::{Host, gate::RUN, plugin::Plugin, skills::SKILL_PREFIX, summary::tools_of};
@@ -62,7 +62,8 @@ impl Host {
                     ok: false,
                     error_code: Some(code::MANUAL_PATH_NOT_FOUND.to_owned()),
                     message: Some(format!(
-                        "{id} has no manual page {path:.200?}. The usable paths are in `manual`."
+                        "{id} has no manual page {}. The usable paths are in `manual`.",
+                        quote(path)
                     )),
                     ..page(usable.collect(), String::new())
                 })

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, io, path::Path, sync::Arc};
 
 use alcove_api::{AgentMode, Answer, Failure, HandOver, Question, ToolCall, code};
-use alcove_contract::{PluginId, text};
+use alcove_contract::{PluginId, quote, text};
 use alcove_store::{MediaWriter, Origin, PinnedPath};
 use serde_json::{Map, Value, json, value::RawValue};
 
@@ -116,7 +116,7 @@ impl Host {
 
     fn stage(&self, plugin: &PluginId, reference: &str, workdir: Option<&Path>) -> Result<Staged, String> {
         let failed = |cause: &dyn std::fmt::Display| {
-            format!("The attachment {reference:.300?} cannot be used: {cause}")
+            format!("The attachment {} cannot be used: {cause}", quote(reference))
         };
         let (mut file, shown, in_workdir) = match reference.strip_prefix(media::URL_PREFIX) {
             Some(name) => {

@@ -7,6 +7,7 @@ mod setup;
 use std::sync::Arc;
 
 use alcove_api::{AgentMode, Asker, CallSuccess, Failure, ToolCall, code};
+use alcove_contract::quote;
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json, value::RawValue};
 use tokio::time::Instant;
@@ -103,7 +104,8 @@ impl Host {
         } else {
             format!("Its tools are: {}.", names.join(", "))
         };
-        let refusal = self.refuse(id, Reason::NotDeclared, format!("{id} has no tool {tool:.64?}. {advice}"));
+        let refusal =
+            self.refuse(id, Reason::NotDeclared, format!("{id} has no tool {}. {advice}", quote(tool)));
         Err(Failure::new(code::TOOL_NOT_FOUND, refusal.field("tool", tool).record()))
     }
 

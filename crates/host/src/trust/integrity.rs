@@ -177,6 +177,7 @@ impl Host {
         self.plugins.put_unreadable(id.clone(), cause.to_string());
         self.reset_logic_page(&id);
         live.inspect(|live| drop(live.node.reset(self)));
+        self.pages.erase_partition(self.partition_of(&id));
         self.settle(&id);
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use alcove_api::{Failure, Question, Trust, TrustedKeys, code};
-use alcove_contract::{SecretSource, Signer, TrustLevel, TrustRecord};
+use alcove_contract::{SecretSource, Signer, TrustLevel, TrustRecord, quote};
 use alcove_store::{Publishers, Role, Source};
 
 use crate::{Host, Session, failure::FromStore, plugin::Plugin};
@@ -66,7 +66,7 @@ impl Host {
                 true => Ok(()),
                 false => Err(Failure::new(
                     code::INVALID_REQUEST,
-                    format!("No trusted key has the id {key_id:.80?}."),
+                    format!("No trusted key has the id {}.", quote(key_id)),
                 )),
             }
         })

@@ -172,6 +172,12 @@ async fn a_changed_or_lost_signer_is_asked_about() {
         assert_eq!(code(&installing.await), "MUTATION_CANCELLED");
     }
     assert_eq!(w.list().await[0]["version"], "2");
+
+    forge_grants(&w, &[API]);
+    let w = w.restarted(Place::Desktop).await;
+    let installing = w.user.install(&signed(version("3"), &eve), json!({}));
+    assert_eq!(w.answer("cancel").await["review"]["signerChanged"], true);
+    assert_eq!(code(&installing.await), "MUTATION_CANCELLED");
 }
 
 #[tokio::test]

@@ -41,7 +41,7 @@ async fn a_resident_worker_or_one_with_a_child_is_never_idle() {
 }
 
 #[tokio::test]
-async fn three_crashes_open_the_breaker_until_it_is_reset() {
+async fn three_crashes_open_the_breaker() {
     let world = World::new().await;
     let plugin = world.start();
     for _ in 0..3 {
@@ -51,8 +51,6 @@ async fn three_crashes_open_the_breaker_until_it_is_reset() {
     assert_eq!(plugin.call("instance", json!(null)).await.unwrap_err().cause, Some(Cause::BreakerOpen));
     assert_eq!(world.host.states(), [Starting, Running, Crashed].repeat(3));
     assert_eq!(world.host.count(|event| matches!(event, Event::BreakerOpened)), 1);
-    plugin.workers.reset_breaker();
-    assert!(plugin.get("instance").await.is_string());
 }
 
 #[tokio::test]

@@ -18,9 +18,9 @@ export const upkeepEn = {
     unknownSigner: (name: string) => `Signed as “${name}”, with a key that is not among your trusted ones.`,
     unsigned: "Not signed",
     signature: "Signature",
-    signerChanged: "The signer has changed.",
+    signerChanged: "This may be from someone else.",
     signerChangedBody:
-      "This copy is not signed by whoever signed the installed one. If you go on, it gets the plugin’s saved secrets and data.",
+      "Nothing shows that this copy comes from whoever made the installed one. If you go on, it gets the plugin’s saved secrets and data.",
     title: "Trusted publishers",
     hint: "Plugins signed with one of these keys show as verified.",
     name: "Publisher’s name",
