@@ -35,7 +35,7 @@
       <strong>{Math.ceil(bytes / MIB)} MiB</strong>
     </p>
   {:else}
-    {#if running}<p>{surfaceWords().noneRunning}</p>{/if}
+    {#if running}<p class="plugin">{surfaceWords().noneRunning}</p>{/if}
   {/each}
 </section>
 
