@@ -1,6 +1,6 @@
 //! The messages that a logic page sends over the bridge, and their limits.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 /// In UTF-16 units. The largest that the format needs is 50 MiB of media as base64.
@@ -99,6 +99,21 @@ pub fn is_too_deep(json: &str) -> bool {
         }
     }
     false
+}
+
+/// The JSON that a page gets: `ok`, beside the members of either outcome.
+pub fn reply(outcome: Result<impl Serialize, impl Serialize>) -> String {
+    #[derive(Serialize)]
+    struct Reply<T> {
+        ok: bool,
+        #[serde(flatten)]
+        members: T,
+    }
+    let json = match outcome {
+        Ok(members) => serde_json::to_string(&Reply { ok: true, members }),
+        Err(members) => serde_json::to_string(&Reply { ok: false, members }),
+    };
+    json.expect("replies are plain data")
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use alcove_api::code;
-use alcove_contract::bridge::{self, MAX_MESSAGE_DEPTH, Message, ToolResult};
+use alcove_contract::bridge::{self, MAX_MESSAGE_DEPTH, Message, ToolResult, reply};
 use alcove_contract::quote;
 use serde::Serialize;
 use serde_json::json;
@@ -141,18 +141,4 @@ impl<'a> Bridge<'a> {
         let error = json!({"code": INVALID_PARAMS, "message": message});
         id.inspect(|id| self.0.deliver(Delivery::Reject(*id, error.to_string())));
     }
-}
-
-fn reply(outcome: Result<impl Serialize, impl Serialize>) -> String {
-    #[derive(Serialize)]
-    struct Reply<T> {
-        ok: bool,
-        #[serde(flatten)]
-        members: T,
-    }
-    let json = match outcome {
-        Ok(members) => serde_json::to_string(&Reply { ok: true, members }),
-        Err(members) => serde_json::to_string(&Reply { ok: false, members }),
-    };
-    json.expect("replies are plain data")
 }

@@ -106,19 +106,9 @@ pub fn send(storage: &Storage, request: &Value) -> Value {
     }))
 }
 
-/// Flattened into text, as the bridge does it.
+/// What the page gets.
 pub fn reply(outcome: Result<impl Serialize, Error>) -> Value {
-    #[derive(Serialize)]
-    struct Reply<T> {
-        ok: bool,
-        #[serde(flatten)]
-        members: T,
-    }
-    let json = match outcome {
-        Ok(members) => serde_json::to_string(&Reply { ok: true, members }),
-        Err(members) => serde_json::to_string(&Reply { ok: false, members }),
-    };
-    serde_json::from_str(&json.unwrap()).unwrap()
+    serde_json::from_str(&alcove_contract::bridge::reply(outcome)).unwrap()
 }
 
 pub fn merged(mut object: Value, more: &Value) -> Value {
