@@ -9,8 +9,10 @@ import { after, before, describe, it } from "node:test";
 import {
   button,
   call,
+  dialog,
   entries,
   eventually,
+  heading,
   hostInfo,
   listen,
   plugin,
@@ -24,8 +26,6 @@ import {
 } from "./support/index.mjs";
 import { installWorker } from "./support/workers.mjs";
 
-const dialog = (name) => ({ role: "dialog", name });
-const heading = (name) => ({ role: "heading", name });
 const checkbox = (name) => ({ role: "check box", name });
 
 const talker = (id, capabilities) =>

@@ -7,20 +7,20 @@ import {
   auditLog,
   button,
   call,
+  dialog,
   eventually,
+  heading,
   plugin,
   Screen,
   startDesktop,
   startHost,
   succeed,
+  tab,
   World,
   writePackage,
 } from "./support/index.mjs";
 
-const tab = (name) => ({ role: "page tab", name });
 const entry = (name) => ({ role: "entry", name });
-const dialog = (name) => ({ role: "dialog", name });
-const heading = (name) => ({ role: "heading", name });
 const toggle = (text) => ({ role: "toggle button", text });
 const page = (text) => `<!doctype html><title>Page</title><h1>${text}</h1>`;
 

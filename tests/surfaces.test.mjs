@@ -6,6 +6,7 @@ import {
   button,
   call,
   eventually,
+  heading,
   plugin,
   Screen,
   signal,
@@ -13,13 +14,12 @@ import {
   startDesktop,
   startHost,
   succeed,
+  tab,
   World,
   writePackage,
 } from "./support/index.mjs";
 import { dropOnPage, renderers, startedBy } from "./support/probe.mjs";
 
-const tab = (name) => ({ role: "page tab", name });
-const heading = (name) => ({ role: "heading", name });
 const DETACH = button("Move panel to its own window");
 const LINK = "https://example.test/read?this";
 

@@ -12,6 +12,9 @@ const python = (world, script, ...args) =>
 const centre = ({ x, y, width, height }) => [x + (width >> 1), y + (height >> 1)];
 
 export const button = (name) => ({ role: "push button", name });
+export const dialog = (name) => ({ role: "dialog", name });
+export const heading = (name) => ({ role: "heading", name });
+export const tab = (name) => ({ role: "page tab", name });
 
 /**
  * Needs `startDesktop`. A query is `{role?, name?, text?}`, where `text` is a part of the text or name.
