@@ -4,6 +4,7 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 
 import { agent, ndJsonStream, PROTOCOL_VERSION, RequestError } from "@agentclientprotocol/sdk";
 
@@ -117,6 +118,13 @@ async function prompt({ params: { sessionId, prompt }, client }) {
         entries: [{ content: "Choose the stops", priority: "high", status: "completed" }],
       });
       for (const piece of SHOWCASE.match(/[^]{1,7}/g)) await say(piece);
+      break;
+    // At a model's pace, for the window's benchmark.
+    case "stream":
+      for (const piece of `${SHOWCASE}\n\n`.repeat(Number(rest)).match(/[^]{1,100}/g)) {
+        await say(piece);
+        await sleep(5);
+      }
       break;
     case "many":
       for (let step = 1; step <= Number(rest); step++) {
