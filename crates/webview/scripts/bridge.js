@@ -81,8 +81,21 @@
     request.reject(Object.assign(new Error(`[${code}] ${message}`), { code })),
   );
 
+  // A script that throws as it loads never gets to listen, and its calls would only time out.
+  let firstError;
+  window.addEventListener("error", ({ message, filename = "", lineno }) => {
+    firstError ??= `${message} (${filename.split("/").pop()}:${lineno})`;
+  });
+  window.addEventListener("unhandledrejection", ({ reason }) => (firstError ??= String(reason)));
+  const refuseUnheard = ({ callId }) => {
+    const cause = firstError ? `failed: ${firstError.slice(0, 500)}` : "has not called cindy.onHostMessage.";
+    const message = `The plugin takes no calls. Its script ${cause}`;
+    void send({ type: "tool-result", callId, ok: false, message });
+  };
+
   window.addEventListener("alcove-message", ({ detail }) => {
     const message = parse(detail);
+    if (listeners.size === 0 && message.type === "tool-call") refuseUnheard(message);
     for (const listener of [...listeners]) {
       try {
         listener(message);
