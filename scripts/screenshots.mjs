@@ -1,7 +1,9 @@
 // Walks through a first run with the example plugins, in a throwaway world, and takes the guide's pictures.
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 
 import {
+  ALCOVE,
   button,
   connectAgent,
   eventually,
@@ -14,6 +16,7 @@ import {
   succeed,
   World,
 } from "../tests/support/index.mjs";
+import { repository } from "../tests/support/markets.mjs";
 
 const world = new World();
 let screen;
@@ -22,7 +25,8 @@ let screen;
 async function shoot(name, height = 0) {
   const window = (await screen.xdotool("search", "--onlyvisible", "--name", "^Alcove$")).trim();
   await screen.xdotool("mousemove", 0, 0);
-  for (const text of ["Installed Web", "Installed Checklist", "Saved Brave"]) await screen.gone({ text });
+  for (const text of ["Installed Web", "Installed Checklist", "Saved Brave", "Added"])
+    await screen.gone({ text });
   let previous;
   await eventually("the window to settle", async () => {
     const earlier = previous;
@@ -69,6 +73,15 @@ try {
   await startHost(world, "window");
   screen = new Screen(world);
 
+  const market = await repository(world, "examples", "https://git.example.com/examples.git");
+  cpSync(join(REPOSITORY, "examples"), world.path("examples"), { recursive: true });
+  await market.commit();
+  await screen.click(button("Discover"));
+  await screen.type({ role: "entry", name: "Address of the market" }, market.url);
+  await screen.click(button("Add market"));
+  await screen.find(button("Install Checklist"));
+  await shoot("discover", 456);
+
   await install("Web search", "install");
   await shoot("plugin");
   await screen.type({ role: "password text", name: "Brave Search API key" }, "an-example-key");
@@ -89,6 +102,16 @@ try {
   await shoot("window");
   await screen.click(button("Close panel"));
 
+  const command = [process.execPath, join(import.meta.dirname, "screenshots-agent.mjs"), ALCOVE];
+  const adding = succeed(world, ["agent", "add", "Assistant", "--", ...command]);
+  await screen.click(button("Add agent"));
+  await adding;
+  await screen.click(button("Tasks"));
+  await screen.type({ role: "entry", name: "Message" }, "What is left to do for my trip?");
+  await screen.xdotool("key", "Return");
+  await screen.find({ text: "items are still open" });
+  await shoot("tasks");
+
   await succeed(world, ["revoke", "web-search", "network:host:api.search.brave.com"]);
   await agent.call("web-search", "search", { query: "weather" });
   await screen.click(button("Plugins"));
@@ -101,7 +124,7 @@ try {
   await choose("zh-cn", "简体中文");
   await screen.click(button("设置"));
   await screen.find({ role: "heading", name: "设置" });
-  // Further down are this machine's own paths.
+  // Further down are local paths.
   await shoot("settings", 456);
 } finally {
   await world.close();
