@@ -1,7 +1,6 @@
 // How refreshing and searching a market grow with its size, and whether the window goes on drawing meanwhile.
 // Each figure is a median, timed inside the real window's page, so it includes the host's reply.
-// It exits with 1 if eight times the plugins take over twelve times as long, or their longest frame is both
-// over 100 ms and twice the small market's.
+// It exits with 1 if eight times the plugins take over twelve times as long, or a frame takes over 100 ms.
 /* global document, requestAnimationFrame, window */
 import { startDesktop, startNetwork, writePackage } from "../tests/support/index.mjs";
 import { MARKET_TOKEN, reaching, release, repository, serveMarket } from "../tests/support/markets.mjs";
@@ -104,4 +103,4 @@ for (const [name, few] of Object.entries(small.figures)) {
   if (growth > GROWTH_LIMIT) process.exitCode = 1;
 }
 console.log(`Longest frame in Discover: ${both(small.frame, large.frame)}`);
-if (large.frame > Math.max(FRAME_LIMIT_MS, 2 * small.frame)) process.exitCode = 1;
+if (Math.max(small.frame, large.frame) > FRAME_LIMIT_MS) process.exitCode = 1;
