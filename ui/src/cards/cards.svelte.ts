@@ -1,18 +1,16 @@
-import { invoke } from "@tauri-apps/api/core";
 import type { Card } from "../lib/api/generated/Card";
 import type { CardPiece } from "../lib/api/generated/CardPiece";
-import type { CardRequest } from "../lib/api/generated/CardRequest";
+import { windowRequestFamily } from "../lib/api/host";
 import { coalesce } from "../lib/coalesce";
 import { attempt } from "../lib/state/notices.svelte";
 import { watch } from "../lib/state/watch.svelte";
 
-const ask = <Reply>(card: CardRequest) => invoke<Reply>("window_request", { request: { card } });
+const ask = windowRequestFamily("card");
 
 export const drawingOf = ({ plugin, id }: Card) => ask<CardPiece[]>({ drawing: { plugin: plugin.id, id } });
 export const act = ({ plugin, id }: Card, action: string, prompt: string | null) =>
-  ask<null>({ act: { plugin: plugin.id, id, action, prompt } });
-export const openLink = ({ plugin }: Card, url: string) =>
-  ask<null>({ openLink: { plugin: plugin.id, url } });
+  ask({ act: { plugin: plugin.id, id, action, prompt } });
+export const openLink = ({ plugin }: Card, url: string) => ask({ openLink: { plugin: plugin.id, url } });
 
 /** A task's cards, or for `null` the latest from outside any task: oldest first, and kept up to date. */
 export function watchCards(getSession: () => string | null): { readonly list: Card[] } {

@@ -11,6 +11,7 @@
   import { matches } from "../lib/text";
   import ActivityChart from "./ActivityChart.svelte";
   import ActivityRow from "./ActivityRow.svelte";
+  import Choice from "./Choice.svelte";
   import ModelUse from "./ModelUse.svelte";
   import Paged from "./Paged.svelte";
 
@@ -61,11 +62,7 @@
         placeholder={t().common.filter}
         bind:value={query}
       />
-      <select class="field" aria-label={t().activity.show} bind:value={category}>
-        {#each Object.entries(t().activity.categories) as [value, name] (value)}
-          <option {value}>{name}</option>
-        {/each}
-      </select>
+      <Choice label={t().activity.show} names={t().activity.categories} bind:value={category} />
     </div>
     <Paged items={shown} key={(entry) => entry} top={260}>
       {#snippet row(entry)}

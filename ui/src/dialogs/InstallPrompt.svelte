@@ -11,7 +11,6 @@
   import TrustBadge from "../components/TrustBadge.svelte";
   import type { Answer } from "../lib/api/generated/Answer";
   import type { Review } from "../lib/api/generated/Review";
-  import { authorWords } from "../lib/i18n/authors";
   import { t } from "../lib/i18n/index.svelte";
   import { permissionSentence } from "../lib/i18n/permissions";
   import Dialog from "./Dialog.svelte";
@@ -42,7 +41,7 @@
 
   {#if review.replacingFolder}
     <Callout tone="error">
-      <p><strong>{authorWords().replacing.title}</strong> {authorWords().replacing.body}</p>
+      <p><strong>{t().authors.replacing.title}</strong> {t().authors.replacing.body}</p>
       <p><code>{review.replacingFolder}</code></p>
     </Callout>
   {:else if review.signerChanged || review.market?.changesSource}

@@ -6,7 +6,6 @@
   import type { Answer } from "../lib/api/generated/Answer";
   import type { PluginName } from "../lib/api/generated/PluginName";
   import type { Question } from "../lib/api/generated/Question";
-  import { authorWords } from "../lib/i18n/authors";
   import { t } from "../lib/i18n/index.svelte";
   import { permissionSentence } from "../lib/i18n/permissions";
   import { FULL_ACCESS, SKILL_READERS } from "../lib/names";
@@ -93,7 +92,7 @@
           subjects: question.paths,
         };
       case "plugin-folder":
-        return { ...authorWords().folder, subjects: [question.path] };
+        return { ...t().authors.folder, subjects: [question.path] };
       case "worker-host": {
         const local = question.host === "127.0.0.1";
         return {

@@ -2,7 +2,7 @@
 
 import type { AgentChange } from "./api/generated/AgentChange";
 import type { Visibility } from "./api/generated/Visibility";
-import type { Messages } from "./i18n/en";
+import type { Messages } from "./i18n/messages";
 
 export function shows({ plugins, hidesOthers }: Visibility, id: string): boolean {
   return Object.hasOwn(plugins, id) ? plugins[id] === true : !hidesOthers;

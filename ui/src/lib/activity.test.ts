@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { describe, liftableBlocks, notIn } from "./activity";
 import type { AuditEvent } from "./api/generated/AuditEvent";
-import { en } from "./i18n/en";
+import * as en from "./i18n/en";
 
 const entry = (event: string, fields: object = {}) =>
   ({ time: 1, event, plugin: "notes", ...fields }) as AuditEvent;

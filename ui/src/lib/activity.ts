@@ -1,6 +1,6 @@
 import { describeAccessEvent } from "./access";
 import type { AuditEvent } from "./api/generated/AuditEvent";
-import type { Messages } from "./i18n/en";
+import type { Messages } from "./i18n/messages";
 import { describeModelCall } from "./models";
 import { printable } from "./text";
 

@@ -3,7 +3,7 @@
 import type { Line } from "./activity";
 import type { AuditEvent } from "./api/generated/AuditEvent";
 import type { ModelKind } from "./api/generated/ModelKind";
-import type { Messages } from "./i18n/en";
+import type { Messages } from "./i18n/messages";
 
 export const MODEL_KINDS = ["text", "embed", "image"] as const satisfies ModelKind[];
 

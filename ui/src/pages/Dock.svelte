@@ -3,7 +3,6 @@
   import { SvelteSet } from "svelte/reactivity";
   import Tabs from "../components/Tabs.svelte";
   import { t } from "../lib/i18n/index.svelte";
-  import { surfaceWords } from "../lib/i18n/surfaces";
   import { pageKey } from "../lib/placement";
   import { dock } from "../lib/state/dock.svelte";
   import { pages } from "../lib/state/pages.svelte";
@@ -110,7 +109,7 @@
           {@render control(words.minimize, Minus, () => dock.minimize(plugin.id))}
         {/if}
         {#if plugin.panel?.canDetach}
-          {@render control(surfaceWords().detach, PictureInPicture2, () => dock.detach(plugin.id))}
+          {@render control(words.detach, PictureInPicture2, () => dock.detach(plugin.id))}
         {/if}
         {#if plugin.panel?.canMaximize}
           {@render control(

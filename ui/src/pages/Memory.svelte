@@ -4,7 +4,7 @@
   import type { PluginMemory } from "../lib/api/generated/PluginMemory";
   import { windowRequest } from "../lib/api/host";
   import { coalesce } from "../lib/coalesce";
-  import { surfaceWords } from "../lib/i18n/surfaces";
+  import { t } from "../lib/i18n/index.svelte";
   import { host } from "../lib/state/host.svelte";
   import { attempt } from "../lib/state/notices.svelte";
 
@@ -28,14 +28,14 @@
 </script>
 
 <section class="row wrap small" aria-labelledby={uid} bind:this={section}>
-  <span class="muted" id={uid}>{surfaceWords().memory}</span>
+  <span class="muted" id={uid}>{t().activity.memory}</span>
   {#each running ?? [] as { id, bytes } (id)}
     <p class="plugin row">
       <span class="one-line">{host.plugin(id)?.name ?? id}</span>
       <strong>{Math.ceil(bytes / MIB)} MiB</strong>
     </p>
   {:else}
-    {#if running}<p class="plugin">{surfaceWords().noneRunning}</p>{/if}
+    {#if running}<p class="plugin">{t().activity.noneRunning}</p>{/if}
   {/each}
 </section>
 

@@ -7,7 +7,6 @@
   import type { Surface } from "../lib/api/generated/Surface";
   import { iconUrl } from "../lib/api/host";
   import { t } from "../lib/i18n/index.svelte";
-  import { surfaceWords } from "../lib/i18n/surfaces";
   import { pageKey, rectWithin } from "../lib/placement";
   import { watchUncovered } from "../lib/state/layers.svelte";
   import { pages } from "../lib/state/pages.svelte";
@@ -60,7 +59,7 @@
 
   $effect(() => {
     const placement = detached
-      ? { id, surface, rect: windowRect(), windowTitle: surfaceWords().windowTitle(plugin.name) }
+      ? { id, surface, rect: windowRect(), windowTitle: t().pages.windowTitle(plugin.name) }
       : { id, surface, rect: !hidden && uncovered() ? rect : null };
     untrack(() => pages.place(slot, placement));
   });

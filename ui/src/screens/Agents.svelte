@@ -1,7 +1,7 @@
 <script lang="ts">
+  import Choice from "../components/Choice.svelte";
   import Form from "../components/Form.svelte";
   import ListenerSwitch from "../components/ListenerSwitch.svelte";
-  import ModeSelect from "../components/ModeSelect.svelte";
   import Screen from "../components/Screen.svelte";
   import Section from "../components/Section.svelte";
   import ServerEntry from "../components/ServerEntry.svelte";
@@ -15,8 +15,7 @@
   import AgentRow from "./agents/AgentRow.svelte";
   import Clients from "./agents/Clients.svelte";
   import Folders from "./agents/Folders.svelte";
-  import RoleSelect from "./agents/RoleSelect.svelte";
-  import Skills from "./Skills.svelte";
+  import Skills from "./agents/Skills.svelte";
 
   let { server }: { server: McpServerEntry } = $props();
   let newName = $state("");
@@ -53,8 +52,8 @@
                 placeholder={words.name}
                 bind:value={newName}
               />
-              <ModeSelect label={words.mode} bind:mode={newMode} />
-              <RoleSelect label={t().access.role} bind:role={newRole} />
+              <Choice label={words.mode} names={words.modes} bind:value={newMode} />
+              <Choice label={t().access.role} names={t().access.roles} bind:value={newRole} />
               <button class="button primary" disabled={busy || !newName.trim()}>{words.add}</button>
             </div>
             <p class="muted small">{words.modeHints[newMode]} {t().access.roleHints[newRole]}</p>

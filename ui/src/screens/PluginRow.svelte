@@ -1,5 +1,5 @@
 <script lang="ts">
-  import PluginIcon from "../components/PluginIcon.svelte";
+  import LinkRow from "../components/LinkRow.svelte";
   import StateBadge from "../components/StateBadge.svelte";
   import Switch from "../components/Switch.svelte";
   import UnreadDot from "../components/UnreadDot.svelte";
@@ -21,21 +21,14 @@
   </button>
 {/snippet}
 
-<li class="item row wrap">
-  <PluginIcon name={plugin.name} src={iconUrl(plugin)} size={36} />
-  <div class="text">
-    <div class="row">
-      <button class="name" onclick={() => navigation.showPlugin(plugin.id)}>
-        <strong class="one-line">{plugin.name}</strong>
-      </button>
-      <StateBadge state={plugin.state} />
-    </div>
-    {#if plugin.badge?.summary}<p class="one-line" style:color="var(--accent-soft)">
-        {plugin.badge.summary}
-      </p>{:else}
-      <p class="muted one-line">{plugin.description}</p>{/if}
-  </div>
-  <div class="controls row">
+<LinkRow name={plugin.name} icon={iconUrl(plugin)} onopen={() => navigation.showPlugin(plugin.id)}>
+  {#snippet badges()}<StateBadge state={plugin.state} />{/snippet}
+  {#if plugin.badge?.summary}
+    <p class="one-line" style:color="var(--accent-soft)">{plugin.badge.summary}</p>
+  {:else}
+    <p class="muted one-line">{plugin.description}</p>
+  {/if}
+  {#snippet controls()}
     {#if plugin.state === "needs-setup"}
       {@render action(words.setUp, () => navigation.showPlugin(plugin.id))}
     {:else if trouble}
@@ -51,45 +44,5 @@
         onchange={(on) => setEnabled(plugin, on)}
       />
     {/if}
-  </div>
-</li>
-
-<style>
-  li {
-    position: relative;
-  }
-
-  li:first-child {
-    border-start-start-radius: 9px;
-    border-start-end-radius: 9px;
-  }
-
-  li:last-child {
-    border-end-start-radius: 9px;
-    border-end-end-radius: 9px;
-  }
-
-  li:has(.name:hover) {
-    background: var(--surface-hover);
-  }
-
-  .text {
-    flex: 1 1 130px;
-  }
-
-  strong {
-    display: block;
-  }
-
-  /* The whole row leads to the plugin's page. */
-  .name::before {
-    content: "";
-    position: absolute;
-    inset: 0;
-  }
-
-  .controls {
-    position: relative;
-    margin-left: auto;
-  }
-</style>
+  {/snippet}
+</LinkRow>

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { ShieldCheck } from "@lucide/svelte";
+  import Choice from "../components/Choice.svelte";
   import CindyImport from "../components/CindyImport.svelte";
   import Screen from "../components/Screen.svelte";
   import Section from "../components/Section.svelte";
@@ -22,7 +23,7 @@
 </script>
 
 <Screen title={t().nav.settings}>
-  <div class="card">
+  <div class="choices card">
     <div class="item row">
       <span class="grow">{words.language}</span>
       <select
@@ -37,15 +38,11 @@
     </div>
     <div class="item row">
       <span class="grow">{words.appearance}</span>
-      <select
-        class="field"
-        aria-label={words.appearance}
+      <Choice
+        label={words.appearance}
+        names={words.appearances}
         bind:value={() => preferences.current.appearance, (appearance) => preferences.change({ appearance })}
-      >
-        {#each Object.entries(words.appearances) as [value, name] (value)}
-          <option {value}>{name}</option>
-        {/each}
-      </select>
+      />
     </div>
   </div>
   <Section title={words.secrets}>
@@ -73,7 +70,7 @@
 </Screen>
 
 <style>
-  select {
+  .choices :global(select) {
     width: 170px;
   }
 </style>

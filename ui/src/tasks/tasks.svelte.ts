@@ -1,20 +1,16 @@
 // The list of tasks, and which of them the Tasks screen shows.
 
-import { invoke } from "@tauri-apps/api/core";
 import { SvelteMap } from "svelte/reactivity";
-import type { TaskAgentRequest } from "../lib/api/generated/TaskAgentRequest";
 import type { TaskOverview } from "../lib/api/generated/TaskOverview";
-import type { TaskRequest } from "../lib/api/generated/TaskRequest";
 import type { TaskSetup } from "../lib/api/generated/TaskSetup";
+import { requestFamily, windowRequestFamily } from "../lib/api/host";
 import { coalesce } from "../lib/coalesce";
 import { t } from "../lib/i18n/index.svelte";
 import { navigation } from "../lib/state/navigation.svelte";
 import { attempt } from "../lib/state/notices.svelte";
 
-export const askTasks = <Reply = null>(tasks: TaskRequest) =>
-  invoke<Reply>("window_request", { request: { tasks } });
-export const askAgents = <Reply = null>(taskAgents: TaskAgentRequest) =>
-  invoke<Reply>("request", { request: { taskAgents } });
+export const askTasks = windowRequestFamily("tasks");
+export const askAgents = requestFamily("taskAgents");
 
 export const defaultSetup = (): TaskSetup => ({ agent: null, model: null, mode: "ask", workdir: null });
 

@@ -1,18 +1,17 @@
-import type { AccessRequest } from "./generated/AccessRequest";
 import type { AgentChange } from "./generated/AgentChange";
 import type { ClientConnection } from "./generated/ClientConnection";
 import type { ClientStatus } from "./generated/ClientStatus";
 import type { ConnectPreview } from "./generated/ConnectPreview";
 import type { FolderSwitch } from "./generated/FolderSwitch";
 import type { McpClient } from "./generated/McpClient";
-import { request } from "./host";
+import { requestFamily } from "./host";
 
-const ask = <Reply>(fields: AccessRequest) => request("access", fields) as Promise<unknown> as Promise<Reply>;
+const ask = requestFamily("access");
 
 export const access = {
-  change: (name: string, changes: AgentChange[]) => ask<null>({ change: { name, changes } }),
+  change: (name: string, changes: AgentChange[]) => ask({ change: { name, changes } }),
   folders: () => ask<FolderSwitch[]>("folders"),
-  switchInFolder: (place: FolderSwitch, on: boolean) => ask<null>({ switchInFolder: { ...place, on } }),
+  switchInFolder: (place: FolderSwitch, on: boolean) => ask({ switchInFolder: { ...place, on } }),
   clients: () => ask<ClientStatus[]>("clients"),
   preview: (client: McpClient) => ask<ConnectPreview>({ preview: { client } }),
   connect: (connection: ClientConnection) => ask<ConnectPreview>({ connect: connection }),

@@ -75,6 +75,16 @@ function sender<Variants>(command: string) {
 export const request = sender<Request>("request");
 export const windowRequest = sender<WindowRequest>("window_request");
 
+/** Sends the requests that are grouped under one name. The caller says what each replies. */
+function family<Variants>(command: string) {
+  return <N extends Name<Variants>>(name: N) =>
+    <Reply = null>(...[inner]: Fields<Variants, N>) =>
+      invoke<Reply>(command, { request: { [name]: inner } });
+}
+
+export const requestFamily = family<Request>("request");
+export const windowRequestFamily = family<WindowRequest>("window_request");
+
 export const placePages = (pages: Placement[]) => invoke<null>("place_pages", { pages });
 export const setTheme = (theme: Theme) => invoke<null>("set_theme", { theme });
 export const chooseFiles = () => invoke<string[]>("choose_files");

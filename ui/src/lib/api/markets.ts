@@ -4,7 +4,7 @@ import type { Listings } from "./generated/Listings";
 import type { MarketInfo } from "./generated/MarketInfo";
 import type { MarketRequest } from "./generated/MarketRequest";
 import type { Review } from "./generated/Review";
-import { request } from "./host";
+import { requestFamily } from "./host";
 
 interface Replies {
   add: MarketInfo;
@@ -19,10 +19,8 @@ interface Replies {
 
 type Fields<Name extends string> = Extract<MarketRequest, Record<Name, unknown>>[Name];
 
-export async function marketRequest<Name extends keyof Replies>(name: Name, fields: Fields<Name>) {
-  const reply: unknown = await request("market", { [name]: fields } as unknown as MarketRequest);
-  return reply as Replies[Name];
-}
+export const marketRequest = <Name extends keyof Replies>(name: Name, fields: Fields<Name>) =>
+  requestFamily("market")<Replies[Name]>({ [name]: fields } as unknown as MarketRequest);
 
 export const OFFICIAL_MARKET = "makecindy/cindy-official-plugins";
 

@@ -1,6 +1,7 @@
 import type { Locale } from "../api/generated/Locale";
-import { en, type Messages } from "./en";
-import { zhCN } from "./zh-CN";
+import * as en from "./en";
+import type { Messages } from "./messages";
+import * as zhCN from "./zh-CN";
 
 let locale = $state<Locale>(systemLocale());
 

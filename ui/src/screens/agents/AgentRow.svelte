@@ -1,12 +1,11 @@
 <script lang="ts">
   import { Trash2 } from "@lucide/svelte";
-  import ModeSelect from "../../components/ModeSelect.svelte";
+  import Choice from "../../components/Choice.svelte";
   import { hiddenTools, shows } from "../../lib/access";
   import type { Agent } from "../../lib/api/generated/Agent";
   import { t } from "../../lib/i18n/index.svelte";
   import { host } from "../../lib/state/host.svelte";
   import { askToRemove, change, titleOf } from "./actions";
-  import RoleSelect from "./RoleSelect.svelte";
   import VisibilityDialog from "./VisibilityDialog.svelte";
 
   let { agent }: { agent: Agent } = $props();
@@ -34,11 +33,16 @@
     <p class="muted small">{facts.join(" · ")}</p>
   </div>
   <div class="row">
-    <ModeSelect
+    <Choice
       label={t().agents.modeOf(name)}
-      bind:mode={() => agent.mode, (mode) => change(agent, { mode })}
+      names={t().agents.modes}
+      bind:value={() => agent.mode, (mode) => change(agent, { mode })}
     />
-    <RoleSelect label={words.roleOf(name)} bind:role={() => agent.role, (role) => change(agent, { role })} />
+    <Choice
+      label={words.roleOf(name)}
+      names={t().access.roles}
+      bind:value={() => agent.role, (role) => change(agent, { role })}
+    />
     <button class="button" aria-label={words.pluginsOf(name)} onclick={() => (choosing = true)}>
       {words.plugins}
     </button>

@@ -1,14 +1,13 @@
 <script lang="ts">
   import { untrack } from "svelte";
   import Callout from "../../components/Callout.svelte";
-  import ModeSelect from "../../components/ModeSelect.svelte";
+  import Choice from "../../components/Choice.svelte";
   import Dialog from "../../dialogs/Dialog.svelte";
   import { access, CLIENT_NAMES } from "../../lib/api/access";
   import type { Agent } from "../../lib/api/generated/Agent";
   import type { ConnectPreview } from "../../lib/api/generated/ConnectPreview";
   import { t } from "../../lib/i18n/index.svelte";
   import { attempt, notices } from "../../lib/state/notices.svelte";
-  import RoleSelect from "./RoleSelect.svelte";
 
   let { preview, agent, onclose }: { preview: ConnectPreview; agent?: Agent; onclose: () => void } = $props();
   let mode = $state(untrack(() => agent?.mode ?? "ask"));
@@ -34,8 +33,8 @@
   {#if preview.becomesPrivate}<Callout tone="warning">{words.becomesPrivate}</Callout>{/if}
   {#snippet pinned()}
     <div class="row wrap">
-      <ModeSelect label={t().agents.mode} bind:mode />
-      <RoleSelect label={words.role} bind:role />
+      <Choice label={t().agents.mode} names={t().agents.modes} bind:value={mode} />
+      <Choice label={words.role} names={t().access.roles} bind:value={role} />
     </div>
     <p class="muted small">{t().agents.modeHints[mode]} {words.roleHints[role]}</p>
   {/snippet}

@@ -7,6 +7,7 @@
   import type { Agent } from "../../lib/api/generated/Agent";
   import { t } from "../../lib/i18n/index.svelte";
   import { host } from "../../lib/state/host.svelte";
+  import { matches } from "../../lib/text";
   import { change, titleOf } from "./actions";
   import ToolSwitches from "./ToolSwitches.svelte";
 
@@ -15,10 +16,7 @@
   let opened = $state<string>();
   const words = $derived(t().access);
   const plugins = $derived(
-    (host.plugins ?? []).filter(
-      ({ id, name, state }) =>
-        state !== "unreadable" && `${name} ${id}`.toLowerCase().includes(filter.trim().toLowerCase()),
-    ),
+    (host.plugins ?? []).filter(({ id, name, state }) => state !== "unreadable" && matches(filter, name, id)),
   );
   const isFiltered = $derived(filter.trim() !== "");
 

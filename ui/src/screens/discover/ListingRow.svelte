@@ -1,5 +1,5 @@
 <script lang="ts">
-  import PluginIcon from "../../components/PluginIcon.svelte";
+  import LinkRow from "../../components/LinkRow.svelte";
   import type { Listing } from "../../lib/api/generated/Listing";
   import { listingIconUrl } from "../../lib/api/markets";
   import { t } from "../../lib/i18n/index.svelte";
@@ -27,17 +27,13 @@
   </button>
 {/snippet}
 
-<li class="item row">
-  <PluginIcon {name} src={listingIconUrl(listing)} size={36} />
-  <div class="grow">
-    <div class="row">
-      <button class="name" onclick={onopen}><strong class="one-line">{name}</strong></button>
-      {#if badge}<p class="badge {badge[1]}">{badge[0]}</p>{/if}
-      {#if market}<p class="market muted small one-line">{market}</p>{/if}
-    </div>
-    <p class="muted one-line">{listing.description}</p>
-  </div>
-  <div class="controls row">
+<LinkRow {name} icon={listingIconUrl(listing)} {onopen}>
+  {#snippet badges()}
+    {#if badge}<p class="badge {badge[1]}">{badge[0]}</p>{/if}
+    {#if market}<p class="market muted small one-line">{market}</p>{/if}
+  {/snippet}
+  <p class="muted one-line">{listing.description}</p>
+  {#snippet controls()}
     {#if job?.key === listing.key}
       <progress aria-label={words.progress(name)} max="100" {...job.percent && { value: job.percent }}
       ></progress>
@@ -47,46 +43,12 @@
     {:else}
       {@render button(words.show, () => navigation.showPlugin(id))}
     {/if}
-  </div>
-</li>
+  {/snippet}
+</LinkRow>
 
 <style>
-  li {
-    position: relative;
-  }
-
-  li:first-child {
-    border-start-start-radius: 9px;
-    border-start-end-radius: 9px;
-  }
-
-  li:last-child {
-    border-end-start-radius: 9px;
-    border-end-end-radius: 9px;
-  }
-
-  li:has(.name:hover) {
-    background: var(--surface-hover);
-  }
-
-  strong {
-    display: block;
-  }
-
-  /* The whole row leads to the details. */
-  .name::before {
-    content: "";
-    position: absolute;
-    inset: 0;
-  }
-
   .market {
     flex: 1 1 0;
-  }
-
-  .controls {
-    position: relative;
-    flex: none;
   }
 
   progress {

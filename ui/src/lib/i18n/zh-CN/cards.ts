@@ -1,6 +1,6 @@
-import type { cardsEn } from "./cards.en";
+import type { Messages } from "../messages";
 
-export const cardsZhCN: typeof cardsEn = {
+export const cards: Messages["cards"] = {
   title: "卡片",
   hint: "插件为“任务”之外的调用绘制的内容。",
   from: (plugin) => `来自 ${plugin} 的卡片`,

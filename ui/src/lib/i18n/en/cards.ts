@@ -1,4 +1,6 @@
-export const cardsEn = {
+import type { ByCode } from "./phrasing";
+
+export const cards = {
   title: "Cards",
   hint: "What plugins drew for calls made outside Tasks.",
   from: (plugin: string) => `Card from ${plugin}`,
@@ -21,5 +23,5 @@ export const cardsEn = {
     timeout: "Did not answer in time, so the message went on unchanged",
     crashed: "Stopped before it answered, so the message went on unchanged",
     fused: "Failed three times in a row, so it no longer sees messages. Switch it off and on to try again.",
-  } as Partial<Record<string, string>>,
+  } as ByCode,
 };

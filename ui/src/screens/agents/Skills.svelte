@@ -1,13 +1,13 @@
 <script lang="ts">
-  import Callout from "../components/Callout.svelte";
-  import Section from "../components/Section.svelte";
-  import Switch from "../components/Switch.svelte";
-  import type { SkillReader } from "../lib/api/generated/SkillReader";
-  import { request } from "../lib/api/host";
-  import { t } from "../lib/i18n/index.svelte";
-  import { SKILL_READERS } from "../lib/names";
-  import { Loaded } from "../lib/state/loaded.svelte";
-  import { attempt } from "../lib/state/notices.svelte";
+  import Callout from "../../components/Callout.svelte";
+  import Section from "../../components/Section.svelte";
+  import Switch from "../../components/Switch.svelte";
+  import type { SkillReader } from "../../lib/api/generated/SkillReader";
+  import { request } from "../../lib/api/host";
+  import { t } from "../../lib/i18n/index.svelte";
+  import { SKILL_READERS } from "../../lib/names";
+  import { Loaded } from "../../lib/state/loaded.svelte";
+  import { attempt } from "../../lib/state/notices.svelte";
 
   const folders = new Loaded(() => request("skillFolders"));
   let inTheWay = $state.raw<string[]>([]);

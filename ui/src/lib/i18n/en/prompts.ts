@@ -1,0 +1,56 @@
+import type { HandOver } from "../../api/generated/HandOver";
+
+export const prompts = {
+  askedBy: {
+    window: "You asked for this in Alcove.",
+    terminal: "Asked by a command in a terminal.",
+    plugin: "Asked by the plugin itself.",
+    agent: (name: string) => `Asked by the agent ${name}.`,
+    unknownAgent: "Asked by an unnamed agent.",
+  },
+  enable: (name: string) => `Turn on ${name}?`,
+  enableBody: "It will run with the permissions you gave it, and agents can call its tools.",
+  grant: (name: string) => `Give ${name} this permission?`,
+  addAgent: (agent: string) => `Add the agent ${agent}?`,
+  addAgentBody: (mode: string, hint: string) => `It can call your plugins’ tools, in ${mode} mode. ${hint}`,
+  reachHost: (name: string) => `Let ${name} reach this host?`,
+  reachHostBody: "The plugin did not declare it. Anything given to the plugin could be sent there.",
+  privateAddress: (name: string) => `Let ${name} reach your private network?`,
+  privateAddressBody:
+    "This host is on a private network, such as your home or office. Allow it if you know it.",
+  addConnection: (name: string) => `Connect ${name} to this host?`,
+  addConnectionBody: (label: string) => `The plugin can then reach it, with your token for ${label}.`,
+  handOver: {
+    attachments: (name: string) => `Give these files to ${name}?`,
+    dir: (name: string) => `Let ${name} read this?`,
+    "save-dir": (name: string) => `Let ${name} create files here?`,
+    workdir: (name: string) => `Let ${name} write in this folder?`,
+  } satisfies Record<HandOver, unknown>,
+  handOverBody: "This is outside the folder that the agent is working in.",
+  workdirBody: "It asks to create and replace files here, in the folder that the agent is working in.",
+  confirm: (name: string) => `A question from the plugin ${name}`,
+  pluginsWords: "The words in the box are the plugin’s, not Alcove’s.",
+  confirmGrantsNothing: "Your answer gives it no new permission.",
+  pluginSays: "The plugin says:",
+  pick: (name: string) => `Choose a folder for ${name}`,
+  pickOnce: "The plugin can read the folder that you choose, and everything in it.",
+  pickLasts:
+    "Its helper program keeps access to the folder, and everything in it, until you remove it on the plugin’s page.",
+  workerHost: (name: string) => `Let ${name} connect to this address?`,
+  workerHostBody:
+    "Its helper program wants an address that the plugin did not declare, and could send anything it knows there.",
+  workerLocalBody:
+    "Its helper program wants to talk to another program on this computer. Allow it only if you know what uses this port.",
+  anyPublicHost: "Allow any public host",
+  signIn: (name: string) => `Sign in for ${name}?`,
+  signInCode: "This page will open in your browser. If it asks for a code, type the one below.",
+  enterSecret: (name: string) => `${name} needs a secret`,
+  openLink: (name: string) => `Open this link from ${name}?`,
+  openLinkBody: "It will open in your browser.",
+  openLinkButton: "Open link",
+  setup: (name: string) => `Set up ${name}`,
+  setupBody: "A tool call is waiting, and goes on as soon as this is done.",
+  setupIntro: "The agent says:",
+  stillNeeded: (groups: string[][]) => `Still needed: ${groups.map((ways) => ways.join(" or ")).join("; ")}`,
+  back: "Back",
+};

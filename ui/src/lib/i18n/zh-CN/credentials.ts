@@ -1,0 +1,47 @@
+import type { Messages } from "../messages";
+
+export const credentials: Messages["credentials"] = {
+  sentTo: (hosts) => `只会发送给 ${hosts}`,
+  sentToWorker: "会交给插件在本机运行的程序",
+  sentToConnection: "每个令牌只会发送给对应的主机",
+  saved: "已保存",
+  expired: "已过期",
+  paste: "粘贴到这里",
+  replace: "粘贴新的内容以替换",
+  help: "从哪里获取？",
+  signIn: "登录",
+  signingIn: "请在浏览器中完成登录。",
+  host: "主机",
+  token: "令牌",
+  addConnection: "添加连接",
+  savedToast: (label, name) => `已为 ${name} 保存 ${label}`,
+  removeTitle: (label) => `移除 ${label}？`,
+  removeLoses: (name) => `Alcove 将删除它；在你重新输入之前，${name} 无法再使用。`,
+  signOutLoses: (name) => `在你重新登录之前，${name} 无法再使用这个账号。`,
+  removed: (label) => `已移除 ${label}`,
+  onSettingsPage: "请在插件自己的设置页中填写。",
+  openSettings: "打开它的设置页",
+  or: "或",
+};
+
+export const keychain: Messages["keychain"] = {
+  states: {
+    ready: "保存在这台电脑的钥匙串中。",
+    "vault-ready": "保存在用你的口令加密的保险库中。",
+    absent: "这台电脑没有钥匙串。Alcove 可以改用以口令加密的保险库来保存密钥。",
+    unreachable: "保存密钥的钥匙串没有响应。请先启动它，然后重试。",
+    locked: "钥匙串已锁定，或拒绝了 Alcove 的访问。请重试，并在提示时解锁。",
+    "vault-locked": "保险库已锁定。输入口令后才能使用密钥。",
+  },
+  checking: "正在检查钥匙串…",
+  lookAgain: "重新查找钥匙串",
+  unchanged: "钥匙串仍然不可用。",
+  passphrase: "口令",
+  repeat: "再次输入口令",
+  mismatch: "两次输入的口令不一致，请重新输入。",
+  noRecovery: "每次启动 Alcove 都需要输入。口令遗忘后无法找回。",
+  create: "创建保险库",
+  unlock: "解锁",
+  neededTitle: (name) => `${name} 未能保存密钥`,
+  nowReady: "现在可以保存密钥了。请回到插件的页面重新输入。",
+};

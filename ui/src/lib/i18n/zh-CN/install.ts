@@ -1,0 +1,72 @@
+import type { Messages } from "../messages";
+
+export const install: Messages["install"] = {
+  choose: "选择文件",
+  drop: "将 .cindy 文件拖到这里",
+  dropHint: "安装之前，你会先看到它能做什么。",
+  release: "松开即可查看并安装",
+  working: (file) => `正在处理 ${file}…`,
+  failed: (file) => `无法安装 ${file}`,
+  installed: (name) => `已安装 ${name}`,
+  updated: (name, version) => `已将 ${name} 更新到 ${version}`,
+  install: "安装",
+  update: "更新",
+  installTitle: (name) => `安装 ${name}？`,
+  updateTitle: (name) => `更新 ${name}？`,
+  version: (version) => `版本 ${version}`,
+  versions: (from, to) => `版本 ${from} → ${to}`,
+  by: (author) => `作者 ${author}`,
+  noAuthor: "未注明作者",
+  unverified: "未经验证。",
+  unverifiedBody: "无法证实这个插件出自谁手。请只在信任其来源时安装。",
+  asks: "它可以做什么",
+  gains: "本次更新新增",
+  refusable: "不想允许的项目可以关掉，之后也能随时更改。",
+  noGains: "本次更新没有申请新的权限。",
+  removed: "不再申请",
+  tools: "提供给智能体的工具",
+  reserved: (id) => `我知道标识“${id}”看起来像 Cindy 的官方插件，但这一点无法证实。`,
+};
+
+export const trust: Messages["trust"] = {
+  levels: {
+    unverified: "未经验证",
+    bundled: "Alcove 自带",
+    official: "来自 Cindy 官方仓库",
+    "verified-publisher": "发布者已验证",
+    reviewed: "已审核",
+  },
+  signedBy: (name) => `由 ${name} 签名。`,
+  reviewedBy: (name) => `由你信任的审核者 ${name} 担保。`,
+  unknownSigner: (name) => `署名为“${name}”，但其公钥不在你的信任列表中。`,
+  unsigned: "未签名",
+  signature: "签名",
+  signerChanged: "它可能来自其他人。",
+  signerChangedBody: "无法证明这份插件出自已安装版本的作者。如果继续，它将获得该插件已保存的密钥和数据。",
+  title: "信任的发布者",
+  hint: "用这些公钥对应的私钥签名的插件会显示为已验证。",
+  name: "发布者名称",
+  publicKey: "公钥",
+  asReviewer: "这是审核者，为他人的插件担保",
+  publisher: "发布者",
+  reviewer: "审核者",
+  add: "信任此公钥",
+  added: (name) => `已信任 ${name}`,
+  ask: (name) => `信任 ${name}？`,
+  askPublisher: "由其签名的插件将显示为已验证。请确认这个公钥确实属于对方。",
+  askReviewer: "由其担保的任何插件都将显示为已审核。请确认这个公钥确实属于对方。",
+  removeTitle: (name) => `不再信任 ${name}？`,
+  removeLoses: "依赖这个公钥的插件将显示为未经验证，但不会被卸载。",
+  removed: (name) => `已不再信任 ${name}`,
+};
+
+export const authors: Messages["authors"] = {
+  replacing: {
+    title: "这是使用同一 ID 的另一份代码。",
+    body: "已安装的插件来自别处。如果继续，下列文件夹中的代码将取代它，并获得它已保存的密钥和数据：",
+  },
+  folder: {
+    title: "允许此智能体在这里开发插件吗？",
+    body: "此文件夹不在智能体的工作目录内。在断开连接之前，智能体可以在其中创建插件并打包其中的文件。安装时会另行询问。",
+  },
+};

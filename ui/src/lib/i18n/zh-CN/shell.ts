@@ -1,0 +1,76 @@
+import type { Messages } from "../messages";
+
+export const common: Messages["common"] = {
+  cancel: "取消",
+  close: "关闭",
+  done: "完成",
+  allow: "允许",
+  save: "保存",
+  remove: "移除",
+  open: "打开",
+  reload: "重新加载",
+  retry: "重试",
+  dismiss: "忽略",
+  chooseFolder: "选择文件夹",
+  copy: "复制",
+  copied: "已复制",
+  filter: "筛选",
+  more: "显示更多",
+  noMatch: "没有符合筛选条件的内容。",
+  failed: "操作未能完成",
+  failedFor: (name) => `对 ${name} 的操作未能完成`,
+  named: (action, name) => `${action} ${name}`,
+};
+
+export const nav: Messages["nav"] = {
+  label: "主导航",
+  plugins: "插件",
+  discover: "发现",
+  tasks: "任务",
+  activity: "活动",
+  agents: "智能体",
+  settings: "设置",
+};
+
+export const search: Messages["search"] = {
+  open: "搜索",
+  title: "查找插件或操作",
+  results: "结果",
+  found: (shown, all) =>
+    all === 0 ? "没有找到" : shown < all ? `共 ${all} 项，显示前 ${shown} 项` : `共 ${all} 项`,
+  keys: "↑↓ 选择 · Enter 执行 · Esc 关闭",
+  screen: "界面",
+  plugin: "插件",
+  action: "操作",
+  install: "安装插件",
+  panel: (name) => `${name} 的面板`,
+  page: (name) => `${name} 的页面`,
+  turnOn: (name) => `开启插件 ${name}`,
+  turnOff: (name) => `关闭插件 ${name}`,
+  turnedOn: (name) => `已开启 ${name}`,
+  turnedOff: (name) => `已关闭 ${name}`,
+  setting: (name, value) => `${name}：${value}`,
+  enable: "启用",
+  disable: "停用 禁用",
+  theme: "主题 模式",
+};
+
+export const pages: Messages["pages"] = {
+  dock: "面板",
+  closePanel: "关闭面板",
+  maximize: "最大化面板",
+  unmaximize: "还原面板大小",
+  minimize: "最小化面板",
+  minimized: "已最小化的面板",
+  restore: (title) => `还原 ${title}`,
+  resize: "调整面板宽度",
+  from: (name) => `由 ${name} 提供的页面`,
+  failed: "这个页面已停止运行",
+  imageBlocked: (host) => `已拦截来自 ${host} 的图片，因为加载图片可能把数据发送过去。`,
+  allowHost: "允许此主机",
+  allowAnyHost: "允许任何主机",
+  previewTitle: (name) => `来自 ${name} 的媒体`,
+  previewFailed: "无法在这里显示这个文件。",
+  detach: "将面板移到独立窗口",
+  windowTitle: (name) => `插件面板：${name}`,
+};
