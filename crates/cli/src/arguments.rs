@@ -1,11 +1,10 @@
-//! The command line's grammar. Doc comments here are its help.
+//! The command line's grammar. Each command's own options are beside its code, and doc comments are the help.
 
 use std::{
     ffi::OsString,
     path::{Path, PathBuf},
 };
 
-use alcove_api::SkillReader;
 use alcove_contract::PluginId;
 use clap::{
     Args, Parser, Subcommand,
@@ -13,7 +12,9 @@ use clap::{
     error::ErrorKind,
 };
 
-use crate::commands::access;
+use crate::commands::{
+    access, agent, call, dev, install, log, market, mcp, model, new, secret, signing, upkeep,
+};
 
 /// Runs .cindy plugins in a sandbox, and offers their tools to AI agents.
 ///
@@ -48,7 +49,7 @@ pub enum Command {
     /// Stop the host
     Quit,
     /// Install or update a plugin
-    Install(Install),
+    Install(install::Install),
     /// Check a plugin and show what it asks for, without installing it
     Inspect {
         /// A package, a folder or a ghost.json
@@ -78,14 +79,14 @@ pub enum Command {
     Rollback(Plugin),
     /// Add markets, and find and install their plugins
     #[command(subcommand)]
-    Market(crate::commands::market::Market),
+    Market(market::Market),
     /// Update the plugins that came from markets, now
-    Update(crate::commands::market::Update),
+    Update(market::Update),
     /// Run one of a plugin's tools, and print the result as JSON
-    Call(Call),
+    Call(call::Call),
     /// Store, list or remove a plugin's credentials
     #[command(subcommand)]
-    Secret(Secret),
+    Secret(secret::Secret),
     /// Create or unlock the passphrase vault, for a machine with no keychain
     Vault,
     /// Give a plugin a permission
@@ -93,11 +94,11 @@ pub enum Command {
     /// Take a permission back
     Revoke(Permission),
     /// Show the audit log
-    Log(Log),
+    Log(log::Log),
     /// Start a plugin from a template
-    New(crate::commands::New),
+    New(new::New),
     /// Run a plugin from its folder, reload it at each save, and show its console
-    Dev(crate::commands::Dev),
+    Dev(dev::Dev),
     /// Read the guide for plugin authors
     Guide {
         /// A chapter's number, a word of its title, or `all` [default: the contents]
@@ -118,27 +119,27 @@ pub enum Command {
         key: PathBuf,
     },
     /// Sign a package, as its publisher or as a reviewer
-    Sign(Sign),
+    Sign(signing::Sign),
     /// Choose whose signatures to trust
     #[command(subcommand)]
-    Publisher(Publisher),
+    Publisher(signing::Publisher),
     /// List the profiles. --profile switches
     Profile,
     /// Show or change which agents have plugins' skills linked into their own folders
     Skills {
         #[command(subcommand)]
-        command: Option<Skills>,
+        command: Option<upkeep::Skills>,
     },
     /// Bring plugins over from Cindy, with their settings and files
-    ImportCindy(ImportCindy),
+    ImportCindy(upkeep::ImportCindy),
     /// Set the models that plugins call
     #[command(subcommand)]
-    Model(crate::commands::model::Model),
+    Model(model::Model),
     /// Check the display, sandbox, keychain, proxy, certificates and Node
     Doctor,
     /// Manage the agents that run tasks
     #[command(subcommand)]
-    Agent(crate::commands::agent::AgentCommand),
+    Agent(agent::AgentCommand),
     /// Register Alcove with an MCP client, under a token of its own
     Connect(access::Connect),
     /// Withdraw an agent's token, and undo what connect did to its configuration
@@ -154,11 +155,11 @@ pub enum Command {
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
     /// Serve MCP on stdin and stdout
-    Mcp(crate::commands::mcp::Mcp),
+    Mcp(mcp::Mcp),
     /// Show or switch the HTTP listener, for programs on this computer
     Listen {
         #[command(subcommand)]
-        command: Option<crate::commands::mcp::Listen>,
+        command: Option<mcp::Listen>,
     },
 }
 
@@ -174,139 +175,6 @@ pub struct Permission {
     pub id: PluginId,
     /// The permission's key, from `alcove info`
     pub key: String,
-}
-
-#[derive(Args)]
-pub struct Install {
-    /// A package or a folder
-    pub plugin: PathBuf,
-    /// Skip the question. Taken only by a running host that was started with --unattended
-    #[arg(short, long)]
-    pub yes: bool,
-    /// Refuse a permission, by its key from `alcove inspect`. May be repeated
-    #[arg(long, value_name = "KEY")]
-    pub deny: Vec<String>,
-    /// Accept an unverified plugin whose id starts with cindy-, filo- or xd-
-    #[arg(long)]
-    pub allow_reserved_id: bool,
-}
-
-#[derive(Args)]
-pub struct Call {
-    /// The plugin's id
-    pub id: String,
-    /// The tool's name, from `alcove info`
-    pub tool: String,
-    /// The tool's arguments as a JSON object, or - to read them from stdin
-    #[arg(value_name = "JSON")]
-    pub args: Option<String>,
-    /// Hand over an image, video or audio file. May be repeated
-    #[arg(long, value_name = "FILE")]
-    pub attach: Vec<String>,
-    /// Hand over a folder or file to read
-    #[arg(long, value_name = "PATH")]
-    pub dir: Option<PathBuf>,
-    /// Hand over a folder to save files in
-    #[arg(long, value_name = "FOLDER")]
-    pub save_dir: Option<PathBuf>,
-}
-
-#[derive(Subcommand)]
-pub enum Secret {
-    /// Store a credential, read from stdin
-    Set(Credential),
-    /// Show which credentials are stored, never their values
-    List(Plugin),
-    /// Delete a credential
-    Remove(Credential),
-}
-
-#[derive(Args)]
-pub struct Credential {
-    /// The plugin's id
-    pub id: PluginId,
-    /// The credential's key, from `alcove secret list`
-    pub key: String,
-}
-
-#[derive(Args)]
-pub struct Log {
-    /// Only this plugin's events
-    #[arg(long, value_name = "ID")]
-    pub plugin: Option<PluginId>,
-    /// Keep printing events as they happen
-    #[arg(short, long)]
-    pub follow: bool,
-    /// How many past events to show
-    #[arg(short = 'n', value_name = "N", default_value_t = 200)]
-    pub limit: usize,
-}
-
-#[derive(Args)]
-pub struct Sign {
-    /// The package to sign
-    pub package: PathBuf,
-    /// The file from `alcove keygen`
-    #[arg(long, value_name = "FILE")]
-    pub key: PathBuf,
-    /// The publisher's name
-    #[arg(long, required_unless_present = "review")]
-    pub name: Option<String>,
-    /// Vouch for a package that its publisher has signed
-    #[arg(long, conflicts_with = "name")]
-    review: bool,
-    /// Where to write it [default: in its place]
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-}
-
-#[derive(Subcommand)]
-pub enum Publisher {
-    /// Trust a key
-    Add {
-        /// What to call its owner
-        name: String,
-        /// What `alcove keygen` printed for them
-        public_key: String,
-        /// Trust its reviews of others' packages
-        #[arg(long)]
-        reviewer: bool,
-    },
-    /// List the trusted keys
-    List,
-    /// Stop trusting a key
-    Remove {
-        /// From `alcove publisher list`
-        key_id: String,
-    },
-}
-
-#[derive(Subcommand)]
-pub enum Skills {
-    /// Link the granted skills into an agent's folder, and keep them current
-    Link {
-        #[arg(value_parser = one_of::<SkillReader>(SKILL_READERS))]
-        agent: SkillReader,
-    },
-    /// Remove those links, and nothing else
-    Unlink {
-        #[arg(value_parser = one_of::<SkillReader>(SKILL_READERS))]
-        agent: SkillReader,
-    },
-}
-
-const SKILL_READERS: &[&str] = &["claude-code", "codex"];
-
-#[derive(Args)]
-pub struct ImportCindy {
-    /// Cindy's data folder [default: where Cindy keeps it]
-    pub folder: Option<PathBuf>,
-    /// The account's folder name under `owners`, if there are several
-    #[arg(long)]
-    pub owner: Option<String>,
-    /// Skip the question. Taken only by a running host that was started with --unattended
-    #[arg(short, long)]
-    pub yes: bool,
 }
 
 /// The form with no command.

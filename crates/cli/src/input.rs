@@ -1,4 +1,4 @@
-//! What a command reads from stdin.
+//! The text that a command is given, on stdin above all.
 
 #[cfg_attr(unix, path = "input/unix.rs")]
 #[cfg_attr(windows, path = "input/windows.rs")]
@@ -14,7 +14,7 @@ pub fn is_terminal() -> bool {
     io::stdin().is_terminal()
 }
 
-/// All of stdin, as UTF-8 unless a byte order mark says otherwise.
+/// All of stdin.
 pub fn text(limit: u64) -> Result<String> {
     let mut bytes = Vec::new();
     io::stdin().take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
@@ -40,7 +40,8 @@ pub fn secret(label: &str) -> Result<String> {
     }
 }
 
-fn decode(bytes: &[u8]) -> Result<String> {
+/// As UTF-8, unless a byte order mark says otherwise.
+pub fn decode(bytes: &[u8]) -> Result<String> {
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.into_owned()),
         (_, _, true) => Err(usage("The input is not UTF-8 text.")),

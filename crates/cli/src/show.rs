@@ -6,6 +6,8 @@ use alcove_api::{
     CredentialInfo, Failure, Installed, PluginDetail, PluginState, PluginSummary, Review, Trust, WorkerInfo,
 };
 use alcove_contract::{AuditEvent, Limitation, Permission, TrustRecord, text::one_line};
+use serde::Serialize;
+use serde_json::json;
 
 use crate::output::json_line;
 
@@ -21,7 +23,7 @@ pub fn list(plugins: &[PluginSummary]) -> String {
     }
     let rows =
         plugins.iter().map(|plugin| [plugin.id.as_str(), &plugin.version, state(plugin.state), &plugin.name]);
-    table([["ID", "VERSION", "STATE", "NAME"]].into_iter().chain(rows)).join("\n")
+    headed_table(["ID", "VERSION", "STATE", "NAME"], rows)
 }
 
 pub fn review(review: &Review) -> String {
@@ -203,8 +205,21 @@ fn section(title: &str, lines: impl IntoIterator<Item = String>) -> String {
     if body.is_empty() { body } else { format!("\n\n{title}:{body}") }
 }
 
+/// What JSON calls a variant of an enum.
+pub fn name_of(variant: impl Serialize) -> String {
+    json!(variant).as_str().unwrap_or_default().to_owned()
+}
+
+pub fn headed_table<const N: usize>(
+    head: [&str; N],
+    rows: impl Iterator<Item = [impl AsRef<str>; N]>,
+) -> String {
+    let rows: Vec<_> = rows.collect();
+    table([head].into_iter().chain(rows.iter().map(|row| row.each_ref().map(AsRef::as_ref)))).join("\n")
+}
+
 /// Free text goes in the last column, where characters of double width push nothing aside.
-pub fn table<'a, const N: usize>(rows: impl IntoIterator<Item = [&'a str; N]>) -> Vec<String> {
+fn table<'a, const N: usize>(rows: impl IntoIterator<Item = [&'a str; N]>) -> Vec<String> {
     let rows: Vec<_> = rows.into_iter().map(|row| row.map(one_line)).collect();
     let widths: [usize; N] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));

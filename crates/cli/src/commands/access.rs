@@ -11,14 +11,14 @@ use alcove_clients::Places;
 use alcove_contract::PluginId;
 use alcove_gateway::Outcome;
 use clap::{Args, Subcommand};
-use serde::{Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::{absolute, host};
 use crate::{
     arguments::one_of,
     output::{Format, Result, note, usage},
-    show,
+    show::{headed_table, name_of},
 };
 
 #[derive(Args)]
@@ -161,7 +161,7 @@ async fn list_clients(format: Format) -> Result {
         };
         [client.id().to_owned(), state.to_owned(), file.display().to_string()]
     });
-    format.print(&clients, table(["CLIENT", "STATE", "CONFIGURATION"], rows))
+    format.print(&clients, headed_table(["CLIENT", "STATE", "CONFIGURATION"], rows))
 }
 
 pub async fn disconnect(name: String, format: Format) -> Result {
@@ -222,21 +222,17 @@ async fn agents() -> Result<Vec<Agent>, Failure> {
 async fn list(format: Format) -> Result {
     let (agents, off): (_, Vec<FolderSwitch>) = (agents().await?, ask(AccessRequest::Folders).await?);
     let rows = agents.iter().map(|Agent { name, mode, role, visibility, sessions, .. }| {
-        [name.clone(), word(mode), word(role), sessions.to_string(), sight(visibility)]
+        [name.clone(), name_of(mode), name_of(role), sessions.to_string(), sight(visibility)]
     });
     let mut text = match agents.is_empty() {
         true => "No agent has a token. Give one with `alcove connect CLIENT`.".to_owned(),
-        false => table(["AGENT", "MODE", "ROLE", "CONNECTIONS", "SEES"], rows),
+        false => headed_table(["AGENT", "MODE", "ROLE", "CONNECTIONS", "SEES"], rows),
     };
     if !off.is_empty() {
         let rows = off.iter().map(|switch| [switch.id.to_string(), switch.folder.display().to_string()]);
-        text = format!("{text}\n\n{}", table(["PLUGIN", "OFF IN"], rows));
+        text = format!("{text}\n\n{}", headed_table(["PLUGIN", "OFF IN"], rows));
     }
     format.print(&Outcome::success(json!({ "agents": agents, "offInFolders": off })), text)
-}
-
-fn word(value: impl Serialize) -> String {
-    json!(value).as_str().unwrap_or_default().to_owned()
 }
 
 fn sight(visibility: &Visibility) -> String {
@@ -251,10 +247,4 @@ fn sight(visibility: &Visibility) -> String {
     let hidden = visibility.hidden_tools.iter().filter(|(id, _)| visibility.shows(id));
     let tools = hidden.flat_map(|(id, tools)| tools.iter().map(move |tool| format!("; not {tool} of {id}")));
     plugins + &tools.collect::<String>()
-}
-
-fn table<const N: usize>(head: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
-    let rows: Vec<_> = rows.collect();
-    show::table([head].into_iter().chain(rows.iter().map(|row| row.each_ref().map(String::as_str))))
-        .join("\n")
 }

@@ -1,16 +1,36 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use alcove_api::{Request, ToolCall};
+use clap::Args;
 use serde_json::value::RawValue;
 
 use super::{absolute, host};
 use crate::{
-    arguments::Call,
     input,
     output::{Format, Result, usage},
 };
 
 const ARGUMENT_BYTES: u64 = 64 << 20;
+
+#[derive(Args)]
+pub struct Call {
+    /// The plugin's id
+    id: String,
+    /// The tool's name, from `alcove info`
+    tool: String,
+    /// The tool's arguments as a JSON object, or - to read them from stdin
+    #[arg(value_name = "JSON")]
+    args: Option<String>,
+    /// Hand over an image, video or audio file. May be repeated
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<String>,
+    /// Hand over a folder or file to read
+    #[arg(long, value_name = "PATH")]
+    dir: Option<PathBuf>,
+    /// Hand over a folder to save files in
+    #[arg(long, value_name = "FOLDER")]
+    save_dir: Option<PathBuf>,
+}
 
 pub async fn run(call: Call) -> Result {
     let request = Request::Call(ToolCall {
@@ -28,7 +48,7 @@ pub async fn run(call: Call) -> Result {
 
 fn arguments(given: String) -> Result<Box<RawValue>> {
     const ADVICE: &str = r#"Write them like '{"name": "value"}', or give - and pipe them in."#;
-    let text = if given == "-" { input::text(ARGUMENT_BYTES)? } else { given };
+    let text = if given == "-" { input::text(ARGUMENT_BYTES)? } else { input::decode(given.as_bytes())? };
     match RawValue::from_string(text) {
         Ok(json) if json.get().starts_with('{') => Ok(json),
         Ok(_) => Err(usage(format!("The arguments must be a JSON object. {ADVICE}"))),

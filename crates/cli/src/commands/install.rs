@@ -1,13 +1,30 @@
+use std::path::PathBuf;
+
 use alcove_api::{Failure, InstallRequest, Installed, Request, Review, TerminalConsent, code};
 use alcove_gateway::{Client, Outcome};
+use clap::Args;
 
 use super::{absolute, host};
 use crate::{
-    arguments::Install,
     input,
     output::{Format, Result, note},
     show,
 };
+
+#[derive(Args)]
+pub struct Install {
+    /// A package or a folder
+    plugin: PathBuf,
+    /// Skip the question. Taken only by a running host that was started with --unattended
+    #[arg(short, long)]
+    pub yes: bool,
+    /// Refuse a permission, by its key from `alcove inspect`. May be repeated
+    #[arg(long, value_name = "KEY")]
+    deny: Vec<String>,
+    /// Accept an unverified plugin whose id starts with cindy-, filo- or xd-
+    #[arg(long)]
+    allow_reserved_id: bool,
+}
 
 pub async fn run(install: Install, format: Format) -> Result {
     let Install { plugin, yes, deny, allow_reserved_id } = install;

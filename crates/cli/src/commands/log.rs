@@ -1,13 +1,26 @@
 use alcove_api::{Event, Request};
-use alcove_contract::AuditEvent;
+use alcove_contract::{AuditEvent, PluginId};
 use alcove_gateway::Notice;
+use clap::Args;
 
 use super::host;
 use crate::{
-    arguments::Log,
     output::{Format, Result, note},
     show,
 };
+
+#[derive(Args)]
+pub struct Log {
+    /// Only this plugin's events
+    #[arg(long, value_name = "ID")]
+    plugin: Option<PluginId>,
+    /// Keep printing events as they happen
+    #[arg(short, long)]
+    follow: bool,
+    /// How many past events to show
+    #[arg(short = 'n', value_name = "N", default_value_t = 200)]
+    limit: usize,
+}
 
 pub async fn run(Log { plugin, follow, limit }: Log, format: Format) -> Result {
     let print = |entry: &AuditEvent| format.print(entry, show::audit_event(entry));

@@ -3,20 +3,20 @@
 pub mod access;
 pub mod agent;
 mod app;
-mod call;
+pub mod call;
 mod completions;
-mod dev;
+pub mod dev;
 mod host;
-mod install;
-mod log;
+pub mod install;
+pub mod log;
 pub mod market;
 pub mod mcp;
 pub mod model;
-mod new;
+pub mod new;
 mod package;
-mod secret;
-mod signing;
-mod upkeep;
+pub mod secret;
+pub mod signing;
+pub mod upkeep;
 
 use std::path::{self, Path, PathBuf};
 
@@ -24,9 +24,9 @@ use alcove_api::{PluginDetail, PluginSummary, Request};
 use alcove_gateway::Outcome;
 use serde_json::json;
 
-pub use self::{dev::Dev, new::New};
+use self::{dev::Dev, install::Install, upkeep::ImportCindy};
 use crate::{
-    arguments::{Arguments, Command, ImportCindy, Install, Permission, Plugin},
+    arguments::{Arguments, Command, Permission, Plugin},
     output::{Format, Result, usage},
     show,
 };

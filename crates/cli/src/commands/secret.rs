@@ -1,16 +1,35 @@
 //! Credentials, and the vault that holds them where there is no keychain.
 
 use alcove_api::{CredentialKind, Failure, KeychainState, PluginDetail, Request, code};
-use alcove_contract::text::one_line;
+use alcove_contract::{PluginId, text::one_line};
 use alcove_gateway::Client;
+use clap::{Args, Subcommand};
 
 use super::host;
 use crate::{
-    arguments::{Credential, Plugin, Secret},
+    arguments::Plugin,
     input,
     output::{Format, Result},
     show,
 };
+
+#[derive(Subcommand)]
+pub enum Secret {
+    /// Store a credential, read from stdin
+    Set(Credential),
+    /// Show which credentials are stored, never their values
+    List(Plugin),
+    /// Delete a credential
+    Remove(Credential),
+}
+
+#[derive(Args)]
+pub struct Credential {
+    /// The plugin's id
+    id: PluginId,
+    /// The credential's key, from `alcove secret list`
+    key: String,
+}
 
 pub async fn run(command: Secret, format: Format) -> Result {
     let client = host::connect().await?;

@@ -1,18 +1,55 @@
 //! Keys and signatures: making them, and choosing whose to trust.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use alcove_api::{Failure, Request, TrustedKeys};
 use alcove_contract::{Signer, text::one_line};
 use alcove_gateway::Outcome;
 use alcove_store::{KeyError, SigningKey, VerifiedPackage};
+use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::{host, package};
-use crate::{
-    arguments::{Publisher, Sign},
-    output::{Format, Result, note},
-};
+use crate::output::{Format, Result, note, usage};
+
+#[derive(Args)]
+pub struct Sign {
+    /// The package to sign
+    package: PathBuf,
+    /// The file from `alcove keygen`
+    #[arg(long, value_name = "FILE")]
+    key: PathBuf,
+    /// The publisher's name
+    #[arg(long, required_unless_present = "review")]
+    name: Option<String>,
+    /// Vouch for a package that its publisher has signed
+    #[arg(long, conflicts_with = "name")]
+    review: bool,
+    /// Where to write it [default: in its place]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Publisher {
+    /// Trust a key
+    Add {
+        /// What to call its owner
+        name: String,
+        /// What `alcove keygen` printed for them
+        public_key: String,
+        /// Trust its reviews of others' packages
+        #[arg(long)]
+        reviewer: bool,
+    },
+    /// List the trusted keys
+    List,
+    /// Stop trusting a key
+    Remove {
+        /// From `alcove publisher list`
+        key_id: String,
+    },
+}
 
 fn failure(error: impl Into<KeyError>) -> Failure {
     let error = error.into();
@@ -28,7 +65,7 @@ pub fn keygen(path: &Path, format: Format) -> Result {
 
 pub fn sign(Sign { package: path, key, name, output, .. }: Sign, format: Format) -> Result {
     if path.is_dir() {
-        return Err(crate::output::usage("Only a package can be signed. Make one with `alcove pack`."));
+        return Err(usage("Only a package can be signed. Make one with `alcove pack`."));
     }
     let (key, unsigned) =
         (SigningKey::read(&key).map_err(failure)?, VerifiedPackage::open(&path).map_err(failure)?);

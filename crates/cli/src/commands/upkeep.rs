@@ -3,19 +3,48 @@
 use std::path::PathBuf;
 
 use alcove_api::{
-    Batch, Check, Failure, FileChange, Finding, Health, Installed, Profiles, Request, SkillFolder, Topic,
-    code,
+    Batch, Check, Failure, FileChange, Finding, Health, Installed, Profiles, Request, SkillFolder,
+    SkillReader, Topic, code,
 };
 use alcove_contract::{PluginId, text::one_line};
 use alcove_gateway::Outcome;
+use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::{absolute, host};
 use crate::{
-    arguments::{ImportCindy, Skills},
-    output::{Format, Result, note},
+    arguments::one_of,
+    output::{Error, Format, Result, note},
     show,
 };
+
+#[derive(Subcommand)]
+pub enum Skills {
+    /// Link the granted skills into an agent's folder, and keep them current
+    Link {
+        #[arg(value_parser = one_of::<SkillReader>(SKILL_READERS))]
+        agent: SkillReader,
+    },
+    /// Remove those links, and nothing else
+    Unlink {
+        #[arg(value_parser = one_of::<SkillReader>(SKILL_READERS))]
+        agent: SkillReader,
+    },
+}
+
+const SKILL_READERS: &[&str] = &["claude-code", "codex"];
+
+#[derive(Args)]
+pub struct ImportCindy {
+    /// Cindy's data folder [default: where Cindy keeps it]
+    folder: Option<PathBuf>,
+    /// The account's folder name under `owners`, if there are several
+    #[arg(long)]
+    owner: Option<String>,
+    /// Skip the question. Taken only by a running host that was started with --unattended
+    #[arg(short, long)]
+    pub yes: bool,
+}
 
 pub async fn verify(id: PluginId, format: Format) -> Result {
     let changes: Vec<FileChange> = host::connect().await?.ask(Request::Verify { id: id.clone() }).await?;
@@ -112,5 +141,5 @@ pub async fn doctor(format: Format) -> Result {
     };
     let ok = checks.iter().all(|check| check.health != Health::Broken);
     format.print(&json!({"ok": ok, "checks": rows}), rows.iter().map(line).collect::<Vec<_>>().join("\n"))?;
-    if ok { Ok(()) } else { Err(crate::output::Error::Reported) }
+    if ok { Ok(()) } else { Err(Error::Reported) }
 }

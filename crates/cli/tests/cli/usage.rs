@@ -23,6 +23,7 @@ fn bad_usage_exits_2_in_either_format_and_starts_nothing() {
         ("connect me --mode root", "read-only"),
         ("log -n many", "many"),
         ("call p t [1]", "must be a JSON object"),
+        ("call p t \u{feff}[1]", "must be a JSON object"),
         ("call p t {nope}", "not valid JSON"),
     ] {
         machine.run(&format!("--json {line}")).assert_failure(2, "INVALID_REQUEST", words);
