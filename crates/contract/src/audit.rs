@@ -25,8 +25,7 @@ pub struct AuditEvent {
 impl AuditEvent {
     /// An event that happens now.
     pub fn new(event: impl Into<String>) -> Self {
-        let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
-        Self { time, event: event.into(), plugin: None, reason: None, fields: BTreeMap::new() }
+        Self { time: now_ms(), event: event.into(), plugin: None, reason: None, fields: BTreeMap::new() }
     }
 
     pub fn plugin(self, id: impl ToString) -> Self {
@@ -41,4 +40,9 @@ impl AuditEvent {
         self.fields.insert(key.into(), value.to_string());
         self
     }
+}
+
+/// The time as every record and message holds it: in Unix milliseconds.
+pub fn now_ms() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
 }

@@ -139,6 +139,16 @@ impl PreviewHost {
     }
 }
 
+/// Whether Windows would take a file's name for a device, a stream or another name.
+pub fn is_special_on_windows(name: &str) -> bool {
+    let stem = name.split_once('.').map_or(name, |(stem, _)| stem).trim_end().to_ascii_lowercase();
+    let is_device = matches!(
+        stem.as_bytes(),
+        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'1'..=b'9'] | [b'l', b'p', b't', b'1'..=b'9']
+    );
+    is_device || name.contains(':') || name.ends_with(['.', ' '])
+}
+
 fn matches(pattern: &str, host: &str) -> bool {
     !host.contains('*') && covers(pattern, &host.to_ascii_lowercase())
 }

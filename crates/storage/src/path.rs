@@ -1,6 +1,6 @@
 //! The paths that a plugin may name.
 
-use alcove_contract::SafePath;
+use alcove_contract::{SafePath, is_special_on_windows};
 
 use crate::error::{Error, Result};
 
@@ -23,7 +23,7 @@ impl StoredPath {
         if text.split('/').count() > max_depth {
             return Err(Error::invalid(format!("A path can have {max_depth} parts at most.")));
         }
-        match text.split('/').find(|part| part.ends_with('.') || is_device(part)) {
+        match text.split('/').find(|part| is_special_on_windows(part)) {
             Some(part) => {
                 Err(Error::invalid(format!("Windows does not allow the name {part:?}. Choose another.")))
             }
@@ -65,12 +65,4 @@ impl StoredPath {
 
 fn is_within(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
-fn is_device(name: &str) -> bool {
-    let stem = name.split_once('.').map_or(name, |(stem, _)| stem).to_ascii_lowercase();
-    matches!(
-        stem.as_bytes(),
-        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'1'..=b'9'] | [b'l', b'p', b't', b'1'..=b'9']
-    )
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
+use alcove_contract::now_ms;
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderValue, Method, StatusCode};
 use serde_json::Value;
@@ -36,10 +37,6 @@ impl Token {
     pub(super) fn is_good(&self) -> bool {
         !self.rejected.load(Ordering::Relaxed) && self.good_until.is_none_or(|until| now_ms() < until)
     }
-}
-
-pub(super) fn now_ms() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
 }
 
 pub(super) fn digest(parts: &[&str]) -> String {

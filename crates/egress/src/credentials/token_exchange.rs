@@ -1,8 +1,8 @@
 //! A stored key traded for a short-lived token.
 
-use alcove_contract::{Exchange, ExchangeContentType};
+use alcove_contract::{Exchange, ExchangeContentType, now_ms};
 
-use super::token::{FORM, JSON, Token, TokenPost, digest, now_ms};
+use super::token::{FORM, JSON, Token, TokenPost, digest};
 use super::{Entry, PluginCredentials};
 use crate::{Error, Policy};
 

@@ -47,10 +47,6 @@ impl HttpsUrl {
     pub(crate) fn parsed_host(&self) -> Host {
         self.0.host().expect("an https URL has a host").to_owned()
     }
-
-    pub fn as_url(&self) -> &Url {
-        &self.0
-    }
 }
 
 impl AsRef<Url> for HttpsUrl {

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io;
 use std::time::Duration;
 
-use alcove_contract::{Network, Oauth};
+use alcove_contract::{Network, Oauth, now_ms};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -17,7 +17,7 @@ use super::identity::{self, Person};
 use super::tokens::{issued_token, pack, token_post};
 use super::{Account, declared, require_declared_scopes};
 use crate::credentials::index::StoredAccount;
-use crate::credentials::token::{Token, now_ms, permit_token_service};
+use crate::credentials::token::{Token, permit_token_service};
 use crate::credentials::{
     CredentialError, CredentialIndex, Entry, PluginCredentials, SettingsError, StoreError, Writer, new_id,
 };

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use alcove_contract::{Network, Oauth};
+use alcove_contract::{Network, Oauth, now_ms};
 use serde_json::{Value, json};
 use tokio::sync::OwnedMutexGuard;
 
 use super::client::Client;
 use super::declared;
-use crate::credentials::token::{FORM, Token, TokenPost, TokenReply, now_ms};
+use crate::credentials::token::{FORM, Token, TokenPost, TokenReply};
 use crate::credentials::{CredentialError, Entry, PluginCredentials, Writer};
 use crate::{Error, Policy, Secret};
 
