@@ -192,6 +192,19 @@ describe("a market server", () => {
     assert.deepEqual([(await info("acme-file")).market, await granted("acme-file")], ["team", []]);
   });
 
+  it("does not take over with a release that was rolled back before the file was installed", async () => {
+    publish("acme-file", "2.0.0");
+    assert.deepEqual(await update(), ["acme-file updated"]);
+    await succeed(world, ["rollback", "acme-file"]);
+    await succeed(world, ["install", writePackage(world, release("acme-file", "0.2.0")), "--yes"]);
+    assert.deepEqual(
+      [await update(), (await info("acme-file")).version],
+      [["acme-file rolled-back"], "0.2.0"],
+    );
+    publish("acme-file", "3.0.0");
+    assert.deepEqual(await update(), ["acme-file updated"]);
+  });
+
   it("does not pass the acknowledgement of a reserved id on to a take-over", async () => {
     await succeed(world, [
       "install",

@@ -198,6 +198,8 @@ pub(crate) fn new_receipt(
         revision: Uuid::new_v4(),
         enabled,
         grants,
+        refused: previous.map(Receipt::refusals).unwrap_or_default(),
+        rolled_back: previous.map(|old| old.rolled_back_after(package.sha256(), &source)).unwrap_or_default(),
         source,
         signer: package.signer().cloned(),
         reserved_id_acknowledged,

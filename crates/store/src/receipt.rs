@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use alcove_contract::{Locale, Manifest, PluginId, SafePath, Signer, Translation};
+use alcove_contract::{Locale, Manifest, PluginId, SafePath, Signer, Translation, permissions};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::error::{Result, StoreError};
 use crate::profile::RECEIPTS;
+use crate::route::Release;
 use crate::seal::Sealed;
 use crate::{FileDigest, Profile, Route, Sha256, disk, document};
 
@@ -26,6 +27,12 @@ pub struct Receipt {
     pub revision: Uuid,
     pub enabled: bool,
     pub grants: BTreeSet<String>,
+    /// What the user refused to earlier versions, since this one may not declare it.
+    #[serde(default)]
+    pub(crate) refused: BTreeSet<String>,
+    /// The releases that the user rolled back from before this revision, wherever it came from.
+    #[serde(default)]
+    pub(crate) rolled_back: BTreeSet<Release>,
     pub source: Source,
     /// Whose valid signature the package carried.
     pub signer: Option<Signer>,
@@ -89,6 +96,12 @@ impl Receipt {
     /// not let anything leave the sandbox, and it can never be written back.
     pub fn is_verified(&self) -> bool {
         self.verified
+    }
+
+    /// The keys that this or an earlier version declared, and that the user has not granted.
+    pub fn refusals(&self) -> BTreeSet<String> {
+        let declared = permissions(&self.manifest).into_iter().map(|permission| permission.key);
+        declared.chain(self.refused.iter().cloned()).filter(|key| !self.grants.contains(key)).collect()
     }
 
     /// Whether the package is the current or the previous one, not counting drafts.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use alcove_contract::permissions;
 use serde::{Deserialize, Serialize};
 
 use crate::{Receipt, Sha256, Source};
@@ -21,12 +20,22 @@ pub struct Route {
     pub organization: Option<String>,
     /// The package from elsewhere whose place was taken, to which a rollback may return.
     pub displaced: Option<Sha256>,
-    /// Earlier releases that the user rolled back from.
-    pub rolled_back: BTreeSet<String>,
-    /// What the user refused to earlier releases, since this one may not declare it.
-    pub refused: BTreeSet<String>,
     /// Which of the current and the previous package came from the repository of Cindy's makers.
     pub official: Vec<Sha256>,
+}
+
+/// One release of one market's entry.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Release {
+    key: String,
+    entry: String,
+    release: String,
+}
+
+impl Route {
+    fn release(&self) -> Release {
+        Release { key: self.key.clone(), entry: self.entry.clone(), release: self.release.clone() }
+    }
 }
 
 impl Source {
@@ -48,13 +57,6 @@ impl Receipt {
         self.source.route().filter(|route| route.displaced != Some(self.package_sha256))
     }
 
-    /// The keys that this or an earlier release declared, and that the user has not granted.
-    pub fn refusals(&self) -> BTreeSet<String> {
-        let declared = permissions(&self.manifest).into_iter().map(|permission| permission.key);
-        let earlier = self.source.route().into_iter().flat_map(|route| route.refused.iter().cloned());
-        declared.chain(earlier).filter(|key| !self.grants.contains(key)).collect()
-    }
-
     pub fn is_official(&self) -> bool {
         self.source.is_official(self.package_sha256)
     }
@@ -63,9 +65,20 @@ impl Receipt {
         self.source.route().is_some_and(|route| route.sha256 != self.package_sha256)
     }
 
-    /// The releases of its market that must not return unasked.
-    pub fn rolled_back_releases(&self) -> BTreeSet<String> {
-        let Some(route) = self.source.route() else { return BTreeSet::new() };
-        route.rolled_back.iter().chain(self.is_rolled_back().then_some(&route.release)).cloned().collect()
+    /// Whether this release of a market's entry must not return unasked.
+    pub fn has_rolled_back(&self, key: &str, entry: &str, release: &str) -> bool {
+        self.rolled_back_releases().any(|it| (&*it.key, &*it.entry, &*it.release) == (key, entry, release))
+    }
+
+    /// For the receipt of `package`, from `source`. A release that is installed again is no longer among them.
+    pub(crate) fn rolled_back_after(&self, package: Sha256, source: &Source) -> BTreeSet<Release> {
+        let route = source.route().filter(|route| route.sha256 == package);
+        let installed = route.map(Route::release);
+        self.rolled_back_releases().filter(|release| Some(release) != installed.as_ref()).collect()
+    }
+
+    fn rolled_back_releases(&self) -> impl Iterator<Item = Release> {
+        let left = self.source.route().filter(|_| self.is_rolled_back()).map(Route::release);
+        self.rolled_back.iter().cloned().chain(left)
     }
 }

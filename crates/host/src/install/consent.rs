@@ -127,9 +127,12 @@ impl Approved {
         let mut grants: BTreeSet<_> =
             permissions(package.manifest()).into_iter().map(|asked| asked.key).collect();
         if let Some(old) = installed {
-            let carried = diff(&old.manifest, package.manifest()).carried;
-            grants.retain(|key| {
-                carried.get(key).is_none_or(|from| from.iter().any(|key| old.grants.contains(key)))
+            let (change, refused) = (diff(&old.manifest, package.manifest()), old.refusals());
+            let was_shown = |key: &String| change.gained.iter().any(|gained| gained.key == *key);
+            grants.retain(|key| match change.carried.get(key) {
+                Some(from) => from.iter().any(|key| old.grants.contains(key)),
+                // Nobody is asked about a tool or a route that is new, or back after a version without it.
+                None => was_shown(key) || !refused.contains(key),
             });
             grants.extend(
                 old.grants

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use alcove_api::{Batch, CindyAccount, Failure, Question, Skipped, code};
+use alcove_api::{Batch, CindyAccount, Failure, Question, Skipped};
 use alcove_store::{CindyOwner, CindyPlugin, InstallRecord, StoreError, find_cindy_folders};
 
 use crate::{Host, Session, blocking, failure::FromStore};
@@ -41,13 +41,12 @@ fn one_account(folder: Option<&Path>, owner: Option<&str>) -> Result<CindyOwner,
             format!("\n  {folder:?} --owner {owner:?}   ({} plugins)", account.plugins.len())
         };
         let choices: String = found.iter().map(line).collect();
-        return Err(Failure::new(
-            code::INVALID_REQUEST,
-            format!("Cindy has plugins under several accounts. Name one:{choices}"),
-        ));
+        return Err(Failure::invalid(format!(
+            "Cindy has plugins under several accounts. Name one:{choices}"
+        )));
     }
     let missing = "No plugins of Cindy's were found. Name Cindy's data folder, which holds `owners`.";
-    found.pop().map(|(_, owner)| owner).ok_or_else(|| Failure::new(code::INVALID_REQUEST, missing))
+    found.pop().map(|(_, owner)| owner).ok_or_else(|| Failure::invalid(missing))
 }
 
 impl Host {

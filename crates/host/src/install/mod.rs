@@ -56,8 +56,7 @@ impl Host {
         id: &PluginId,
     ) -> Result<Installed, Failure> {
         let candidate = self.examples().find(|example| example.package.manifest().id == *id);
-        let candidate = candidate
-            .ok_or_else(|| Failure::new(code::INVALID_REQUEST, format!("{id} is not an example.")))?;
+        let candidate = candidate.ok_or_else(|| Failure::invalid(format!("{id} is not an example.")))?;
         let approved =
             self.seek_consent(&candidate, Policy::Prompt(self.asker(session)), Vec::new(), false).await?;
         self.commit(candidate, approved).await
@@ -85,7 +84,7 @@ impl Host {
 
     async fn open_candidate(&self, path: std::path::PathBuf) -> Result<Candidate, Failure> {
         if !path.is_absolute() {
-            return Err(Failure::new(code::INVALID_REQUEST, "The path of a package must be absolute."));
+            return Err(Failure::invalid("The path of a package must be absolute."));
         }
         let root = self.root.path().to_owned();
         blocking(move || {

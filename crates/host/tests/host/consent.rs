@@ -250,3 +250,20 @@ async fn a_grant_is_for_the_revision_that_was_shown() {
     assert_eq!(code(&granting.await), "PRECONDITION_FAILED");
     assert!(!w.is_granted("network:any").await);
 }
+
+#[tokio::test]
+async fn a_refused_tool_comes_back_with_no_file_and_no_rollback_until_it_is_granted() {
+    let w = World::with(tools(&["echo"])).await;
+    w.allow("tool:echo", false).await;
+    w.update(tools(&["other"])).await;
+    w.manage("rollback", json!({})).await;
+    assert_eq!(code(&w.agent.echo().await), "PERMISSION_DENIED");
+    for (outcome, is_granted) in [("PERMISSION_DENIED", false), ("ok", true)] {
+        if is_granted {
+            w.allow("tool:echo", true).await;
+        }
+        w.update(tools(&["other"])).await;
+        w.update(tools(&["echo", "other"])).await;
+        assert_eq!((code(&w.agent.echo().await), w.is_granted("tool:other").await), (outcome, true));
+    }
+}
