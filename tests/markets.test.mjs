@@ -185,6 +185,23 @@ describe("Git and folder markets", () => {
     await market("remove", "moving");
   });
 
+  it("stops a checkout that outgrows 512 MiB, and keeps none of it", async () => {
+    const vast = await repository(world, "vast");
+    await vast.commit({ one: release("vast", "1") });
+    // One blob under many names, so that only the checkout is large.
+    const blob = await vast.git("hash-object", "-w", world.write("zeros", Buffer.alloc(8 << 20)));
+    const copies = Array.from({ length: 65 }, (_, copy) => ["--cacheinfo", `100644,${blob},data/${copy}`]);
+    await vast.git("update-index", "--add", ...copies.flat());
+    await vast.git("commit", "--message=Add data");
+    const caches = () => readdirSync(join(world.root, "profiles/default/markets"));
+    const before = caches();
+    const { message } = await refuse(world, ["market", "add", vast.url], "DOWNLOAD_TOO_LARGE");
+    assert.match(message, /more than 512 MiB/);
+    assert.deepEqual(caches(), before);
+    assert.equal((await market("add", vast.url, "--sparse", "one")).plugins, 1);
+    await market("remove", "vast");
+  });
+
   it("lets Git run no hook, filter or prompt, and follow no redirect", async () => {
     const ran = world.path("ran");
     const program = world.write("hooks/post-checkout", `#!/bin/sh\necho "$0" >> ${ran}\ncat\n`, {

@@ -23,6 +23,11 @@ pub enum Error {
     NoRef(String),
     #[error("Git could not fetch the repository: {0}")]
     Git(String),
+    #[error(
+        "The repository takes more than {} MiB, so the fetch was stopped. Give the plugins' folders as sparse paths.",
+        crate::git::CHECKOUT_BYTES >> 20
+    )]
+    CheckoutTooLarge,
     #[error("The market could not be reached: {0}.")]
     Unreachable(NetError),
     #[error(
@@ -68,7 +73,7 @@ impl Error {
             Self::Unauthorized => "MARKET_AUTH_FAILED",
             Self::Stalled(_) | Self::TooSlow(_) => "DOWNLOAD_TIMEOUT",
             Self::Download(_) => "DOWNLOAD_FAILED",
-            Self::TooLarge(_) => "DOWNLOAD_TOO_LARGE",
+            Self::TooLarge(_) | Self::CheckoutTooLarge => "DOWNLOAD_TOO_LARGE",
             Self::WrongSize { .. } | Self::WrongHash => "DOWNLOAD_CORRUPT",
             Self::NotAsListed(_) => "GHOST_FILE_INVALID",
             Self::Withdrawn => "PRECONDITION_FAILED",

@@ -12,7 +12,7 @@ use alcove_store::Sha256;
 use tokio::{
     io::{AsyncRead, AsyncReadExt},
     process::Command,
-    time::timeout,
+    time::{sleep, timeout},
 };
 
 use crate::{Error, blocking, index::INDEXES, source::keep};
@@ -21,6 +21,11 @@ const TIME_LIMIT: Duration = Duration::from_secs(5 * 60);
 /// For the first question, so that a remote that is down is soon known to be.
 const ANSWER_LIMIT: Duration = Duration::from_secs(30);
 const OUTPUT_BYTES: u64 = 256 << 10;
+/// For a checkout and its history together.
+pub(crate) const CHECKOUT_BYTES: u64 = 512 << 20;
+/// The least that a file or folder counts as, which bounds their number too.
+const BLOCK_BYTES: u64 = 4096;
+const MEASURING_GAP: Duration = Duration::from_millis(250);
 const CURRENT: &str = "current";
 const VERSIONS: &str = "versions";
 
@@ -79,14 +84,14 @@ impl Repository<'_> {
         let checkout = versions.join(Sha256::of(&named).to_string());
         if !checkout.is_dir() {
             let staging = tempfile::tempdir_in(&versions).map_err(Error::cache)?;
-            self.clone_into(staging.path(), is_commit).await?;
+            let cloned = within_size(staging.path(), self.clone_into(staging.path(), is_commit)).await;
             let target = checkout.clone();
             blocking(move || {
-                fs::remove_dir_all(staging.path().join(".git"))?;
-                fs::rename(staging.path(), target)
+                cloned?;
+                fs::remove_dir_all(staging.path().join(".git")).map_err(Error::cache)?;
+                fs::rename(staging.path(), target).map_err(Error::cache)
             })
-            .await
-            .map_err(Error::cache)?;
+            .await?;
         }
         Ok(checkout)
     }
@@ -138,6 +143,40 @@ impl Repository<'_> {
         }
         Ok(())
     }
+}
+
+/// Git has no such limit of its own, so the folder is measured while `fill` runs, and once more at the end.
+async fn within_size(folder: &Path, fill: impl Future<Output = Result<(), Error>>) -> Result<(), Error> {
+    let check = || {
+        let folder = folder.to_owned();
+        blocking(move || if is_too_large(folder) { Err(Error::CheckoutTooLarge) } else { Ok(()) })
+    };
+    let outgrown = async {
+        while check().await.is_ok() {
+            sleep(MEASURING_GAP).await;
+        }
+    };
+    tokio::select! {
+        filled = fill => filled?,
+        () = outgrown => return Err(Error::CheckoutTooLarge),
+    }
+    check().await
+}
+
+/// Follows no link, and passes over what Git has just moved.
+fn is_too_large(folder: PathBuf) -> bool {
+    let (mut folders, mut bytes) = (vec![folder], 0);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            let Ok(found) = entry.metadata() else { continue };
+            bytes += found.len().max(BLOCK_BYTES);
+            if bytes > CHECKOUT_BYTES {
+                return true;
+            }
+            folders.extend(found.is_dir().then(|| entry.path()));
+        }
+    }
+    false
 }
 
 /// Ends git's helpers too, when the wait for it is given up.
