@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
+import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { after, before, describe, it } from "node:test";
 
@@ -111,11 +112,11 @@ describe("the HTTP listener", () => {
   });
 
   it("refuses a user agent a tool that it lacks the permission for, as stdio does", async () => {
-    for (const connect of [
+    for (const connectWith of [
       (token) => connectAgent(world, { env: { ...world.env, ALCOVE_AGENT_TOKEN: token } }),
       (token) => connectOverHttp(world, `${url}/mcp`, token),
     ]) {
-      const [user, admin] = [await connect(tokens.user), await connect(tokens.admin)];
+      const [user, admin] = [await connectWith(tokens.user), await connectWith(tokens.admin)];
       assert.equal((await admin.call("shop", "write")).result, "written");
       assert.equal((await user.call("shop", "read")).result, "read");
       assert.equal((await user.call("shop", "write")).errorCode, "PERMISSION_DENIED");
@@ -229,6 +230,29 @@ describe("the HTTP listener", () => {
     assert.equal((await send("GET", ITEMS, { as: "user" })).status, 200);
     for (const stream of streams) stream.destroy();
     await eventually("room", async () => (await send("GET", ITEMS, { as: "greedy" })).status === 200);
+  });
+
+  it("closes the oldest connections that have shown no token, to make room for an agent", async (t) => {
+    async function open() {
+      const socket = connect(port, "127.0.0.1").on("error", () => {});
+      t.after(() => socket.destroy());
+      await once(socket, "connect");
+      return socket.resume();
+    }
+    async function ask(socket) {
+      const head = `Host: 127.0.0.1:${port}\r\nAuthorization: Bearer ${tokens.user}`;
+      socket.write(`HEAD /nowhere HTTP/1.1\r\n${head}\r\n\r\n`);
+      assert.match(`${await once(socket, "data")}`, /^HTTP\/1.1 404 /);
+    }
+    const known = await open();
+    await ask(known);
+    const silent = [];
+    while (silent.length < 256) silent.push(await open());
+    assert.equal((await send("GET", ITEMS, { as: "user" })).status, 200);
+    await eventually("the oldest to be closed", () => silent[0].closed);
+    // Had the agent waited for them to time out, these would be closed too.
+    assert.deepEqual([known.closed, silent.at(-1).closed], [false, false]);
+    await ask(known);
   });
 
   it("keeps one caller to 1,024 sessions", async () => {

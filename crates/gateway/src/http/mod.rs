@@ -1,6 +1,7 @@
 //! The loopback listener: MCP, plugins' routes and the permission check. The host opens and closes its port.
 
 mod callers;
+mod connections;
 mod shares;
 
 use std::{convert::Infallible, future::pending, sync::Arc, time::Duration};
@@ -24,18 +25,20 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use serde_json::json;
 use tokio::{
     net::{TcpListener, TcpStream},
-    task::JoinSet,
     time::{sleep, timeout},
 };
 
-use self::{callers::Callers, shares::Shares};
+use self::{
+    callers::Callers,
+    connections::{Connections, Standing},
+    shares::Shares,
+};
 use crate::{
     Outcome,
     mcp::{Hub, MESSAGE_BYTES},
     server::ACCEPT_PAUSE,
 };
 
-const MAX_CONNECTIONS: usize = 256;
 /// A route's body is read before the caller is known, so it may be less than a message of MCP.
 const ROUTE_BODY_BYTES: usize = 1 << 20;
 const BODY_TIME: Duration = Duration::from_secs(30);
@@ -68,24 +71,24 @@ async fn accept(hub: &Arc<Hub>, listener: &TcpListener) -> std::io::Result<()> {
         callers: Callers::new(hub.clone()),
         shares: Shares::default(),
     });
-    let mut connections = JoinSet::new();
+    let mut connections = Connections::default();
     let mut sweeping = std::pin::pin!(site.callers.sweep());
     loop {
         tokio::select! {
-            accepted = listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
-                Ok((stream, _)) => drop(connections.spawn(converse(site.clone(), stream))),
+            accepted = listener.accept(), if connections.has_room() => match accepted {
+                Ok((stream, _)) => connections.admit(|standing| converse(site.clone(), stream, standing)).await,
                 Err(_) => sleep(ACCEPT_PAUSE).await,
             },
-            Some(_) = connections.join_next() => {}
+            Some(()) = connections.one_ended() => {}
             () = &mut sweeping => {}
         }
     }
 }
 
-async fn converse(site: Arc<Site>, stream: TcpStream) {
+async fn converse(site: Arc<Site>, stream: TcpStream, standing: Arc<Standing>) {
     let _ = stream.set_nodelay(true);
     let service = service_fn(|request| async {
-        Ok::<_, Infallible>(site.answer(request).await.unwrap_or_else(refusal))
+        Ok::<_, Infallible>(site.answer(request, &standing).await.unwrap_or_else(refusal))
     });
     // The timer is what ends a connection that sends no headers. Any error here is the caller's to see.
     let _ =
@@ -100,11 +103,12 @@ struct Site {
 }
 
 impl Site {
-    async fn answer(&self, request: Request<Incoming>) -> Result<Response, HttpFailure> {
+    async fn answer(&self, request: Request<Incoming>, standing: &Standing) -> Result<Response, HttpFailure> {
         let refuse = |why| self.host.refuse_http(why, request.uri().path());
         self.check_source(request.headers()).map_err(refuse)?;
         let caller = bearer_token(request.headers()).filter(|token| self.host.knows_token(token));
         let share = self.shares.take(caller).map_err(refuse)?;
+        caller.inspect(|_| standing.recognize());
         let response = self.dispatch(request).await?;
         // A stream keeps its share until it ends.
         let keep = move |frame| {
