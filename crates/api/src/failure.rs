@@ -24,6 +24,10 @@ impl Failure {
         Self { error_code: code.to_owned(), message: message.to_string(), faults: Vec::new(), setup: None }
     }
 
+    pub fn invalid(message: impl fmt::Display) -> Self {
+        Self::new(code::INVALID_REQUEST, message)
+    }
+
     pub fn internal(cause: impl fmt::Display) -> Self {
         Self::new(code::INTERNAL, cause)
     }

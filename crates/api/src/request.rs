@@ -228,6 +228,14 @@ pub enum WindowRequest {
         answer: Answer,
     },
     Tasks(crate::TaskRequest),
+    /// As [`Request::Call`], under a name that the window makes up and can cancel it by.
+    TryTool {
+        run: String,
+        call: ToolCall,
+    },
+    CancelTool {
+        run: String,
+    },
     /// `Installed`. Waits for the user.
     InstallExample {
         id: PluginId,

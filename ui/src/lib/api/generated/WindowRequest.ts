@@ -5,8 +5,9 @@ import type { Locale } from "./Locale";
 import type { PluginId } from "./PluginId";
 import type { Preferences } from "./Preferences";
 import type { TaskRequest } from "./TaskRequest";
+import type { ToolCall } from "./ToolCall";
 
 /**
  * What only the host's own window may ask.
  */
-export type WindowRequest = "state" | "memory" | { "card": CardRequest } | { "answer": { prompt: number, answer: Answer, } } | { "tasks": TaskRequest } | { "installExample": { id: PluginId, } } | { "setPreferences": { preferences: Preferences, locale: Locale, } } | { "setNode": { path: string | null, } } | { "signIn": { id: PluginId, key: string, } } | { "addConnection": { id: PluginId, key: string, host: string, token: string, } } | { "removeCredentialEntry": { id: PluginId, key: string, entry: string, } } | { "openHelp": { id: PluginId, key: string, } };
+export type WindowRequest = "state" | "memory" | { "card": CardRequest } | { "answer": { prompt: number, answer: Answer, } } | { "tasks": TaskRequest } | { "tryTool": { run: string, call: ToolCall, } } | { "cancelTool": { run: string, } } | { "installExample": { id: PluginId, } } | { "setPreferences": { preferences: Preferences, locale: Locale, } } | { "setNode": { path: string | null, } } | { "signIn": { id: PluginId, key: string, } } | { "addConnection": { id: PluginId, key: string, host: string, token: string, } } | { "removeCredentialEntry": { id: PluginId, key: string, entry: string, } } | { "openHelp": { id: PluginId, key: string, } };
