@@ -135,3 +135,23 @@ for (const [how, stop] of [
     assert.equal((await call(world, "mirror", "echo")).ok, true);
   });
 }
+
+it("a call fails at once, with the cause, when the plugin's script never gets to listen", async (t) => {
+  const world = newWorld(t);
+  await startHost(world);
+  const files = plugin({ id: "mirror" });
+  const echoWith = async (script) => {
+    await succeed(world, ["install", "--yes", writeFolder(world, { ...files, "main.js": script })]);
+    return call(world, "mirror", "echo", { a: 1 });
+  };
+  assert.deepEqual(await echoWith(`${files["main.js"]}; missing();`), { ok: true, result: { a: 1 } });
+  for (const [script, cause] of [
+    [`missing(); ${files["main.js"]}`, /Its script failed: ReferenceError: .*missing.*main\.js:1/],
+    ["const = 1;", /Its script failed: SyntaxError/],
+    ["// Nothing.", /Its script has not called cindy\.onHostMessage/],
+  ]) {
+    const { errorCode, message } = await echoWith(script);
+    assert.equal(errorCode, "INTERNAL");
+    assert.match(message, cause);
+  }
+});

@@ -125,6 +125,14 @@ describe("tasks from plugins", () => {
     );
   });
 
+  it("starts the agent with the user's environment, and none of what the host sets for its views", () => {
+    const { env } = agentLog(world, "new").at(-1);
+    assert.deepEqual(
+      ["HOME", "GST_REGISTRY", "DISPLAY", "XAUTHORITY"].filter((name) => env.includes(name)),
+      ["HOME"],
+    );
+  });
+
   it("refuses bad requests, and reused keys for different ones", async () => {
     const { taskId } = task;
     for (const [expected, attempt] of [
@@ -223,6 +231,21 @@ describe("tasks from plugins", () => {
       await prompted(world, text);
     }
     await own.use("tasks.cancel", { runId: runs[0].runId, requestKey: "stop" });
+    await Promise.all(runs.map(own.finished));
+  });
+
+  it("leaves a place for other plugins, however much one has to do", async () => {
+    const runs = [];
+    for (const count of [1, 2, 3, 4]) {
+      runs.push(await own.send(await own.create(), `hang! in place ${count}`));
+      if (count < 4) await prompted(world, `hang! in place ${count}`);
+    }
+    assert.equal(await other.answer(await other.send(await other.create(), "My turn")), "You said: My turn");
+    assert.ok(!agentLog(world, "prompt").some(({ blocks }) => blocks[0] === "hang! in place 4"));
+    const stop = ({ runId }) => own.use("tasks.cancel", { runId, requestKey: "stop" });
+    await stop(runs[0]);
+    await prompted(world, "hang! in place 4");
+    await Promise.all(runs.map(stop));
     await Promise.all(runs.map(own.finished));
   });
 

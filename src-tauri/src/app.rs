@@ -1,6 +1,6 @@
 //! Builds the host, joins it to Tauri and the control socket, and decides when the process ends.
 
-use std::{collections::BTreeMap, env, io::Write, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, env, ffi::OsString, io::Write, sync::Arc, time::Duration};
 
 use alcove_api::{Failure, McpServerEntry};
 use alcove_egress::{Egress, EgressConfig, OsKeychain};
@@ -32,6 +32,7 @@ pub fn run(
     root: StateRoot,
     arguments: Arguments,
     on_desktop: bool,
+    environment: Vec<(OsString, OsString)>,
 ) -> Result<Option<&'static [&'static str]>, Failure> {
     // Disk and keychain work has threads of its own. A second worker would only be woken on every call.
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
@@ -46,12 +47,17 @@ pub fn run(
 
     let root_path = root.path().to_owned();
     let pages = platform::start_views(tauri.handle(), &root_path);
-    let window =
-        Arc::new(Window::new(tauri.handle().clone(), root_path.join("cache/shell"), !arguments.serve));
+    let window = Arc::new(Window::new(
+        tauri.handle().clone(),
+        root_path.join("cache/shell"),
+        !arguments.serve,
+        environment.clone(),
+    ));
     let options = Options {
         unattended: arguments.unattended,
         on_desktop,
         mcp_server: mcp_server()?,
+        environment,
         examples: EXAMPLES,
     };
     let outside = Outside {

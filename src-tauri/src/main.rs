@@ -76,10 +76,11 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
     }
     // Before the display changes the environment, and while the program is still where it was started from.
     let mut successor = Command::new(env::current_exe().map_err(Failure::internal)?);
-    successor.env_clear().envs(env::vars_os());
+    let environment = Vec::from_iter(env::vars_os());
+    successor.env_clear().envs(environment.clone());
     #[cfg(target_os = "linux")]
     let private_display = display::prepare(on_desktop, arguments.wants_window())?;
-    let Some(mode) = app::run(root, arguments, on_desktop)? else { return Ok(()) };
+    let Some(mode) = app::run(root, arguments, on_desktop, environment)? else { return Ok(()) };
     #[cfg(target_os = "linux")]
     drop(private_display);
     Err(Failure::internal(format!("Alcove could not restart: {}.", become_program(successor.args(mode)))))

@@ -1,6 +1,7 @@
 //! The host's own window. Its webview exists only while it is open.
 
 use std::{
+    ffi::OsString,
     io,
     path::PathBuf,
     process::{Command, Stdio},
@@ -22,13 +23,20 @@ pub struct Window {
     data_folder: PathBuf,
     /// Whether the process ends when the window closes and nothing else needs the host.
     exits_when_idle: bool,
+    /// What the host was started with, for the user's browser.
+    environment: Vec<(OsString, OsString)>,
     /// Files to install, until the shell comes for them.
     files: Mutex<Vec<PathBuf>>,
 }
 
 impl Window {
-    pub fn new(app: AppHandle, data_folder: PathBuf, exits_when_idle: bool) -> Self {
-        Self { app, data_folder, exits_when_idle, files: Mutex::default() }
+    pub fn new(
+        app: AppHandle,
+        data_folder: PathBuf,
+        exits_when_idle: bool,
+        environment: Vec<(OsString, OsString)>,
+    ) -> Self {
+        Self { app, data_folder, exits_when_idle, environment, files: Mutex::default() }
     }
 
     pub fn show(&self, files: Vec<PathBuf>) {
@@ -65,6 +73,8 @@ impl Prompter for Window {
         let opener = Command::new(program)
             .args(options)
             .arg(url.as_str())
+            .env_clear()
+            .envs(self.environment.clone())
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .spawn();

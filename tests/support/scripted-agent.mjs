@@ -49,7 +49,7 @@ const configOptions = () => [
 function open(event, { cwd, mcpServers, sessionId = randomUUID() }) {
   if (flags.includes("--signed-out")) throw RequestError.authRequired();
   [server] = mcpServers;
-  log(event, { cwd, sessionId, server: server?.name });
+  log(event, { cwd, sessionId, server: server?.name, serverEnv: server?.env, env: Object.keys(process.env) });
   return { sessionId, configOptions: configOptions() };
 }
 

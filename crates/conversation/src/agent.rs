@@ -1,6 +1,6 @@
 //! The client's side of the protocol. One process holds one conversation.
 
-use std::{io, path::Path, time::Duration};
+use std::{ffi::OsString, io, path::Path, time::Duration};
 
 use agent_client_protocol::{
     self as acp, Client, ErrorCode, JsonRpcRequest, Lines,
@@ -110,8 +110,12 @@ impl PermissionRequest {
 
 impl Agent {
     /// Starts the program and completes the handshake.
-    pub async fn start(command: &[String], workdir: &Path) -> Result<Self, AgentProblem> {
-        let (process, input, output) = Process::spawn(command, workdir).map_err(|error| {
+    pub async fn start(
+        command: &[String],
+        workdir: &Path,
+        environment: &[(OsString, OsString)],
+    ) -> Result<Self, AgentProblem> {
+        let (process, input, output) = Process::spawn(command, workdir, environment).map_err(|error| {
             AgentProblem::new(ProblemKind::NotStarted, format!("{}: {error}", command.join(" ")))
         })?;
         let (sender, updates) = mpsc::unbounded_channel();

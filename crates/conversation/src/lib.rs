@@ -17,11 +17,6 @@ pub use programs::{locate, presets};
 pub use recording::Recording;
 pub use transcript::Transcript;
 
-/// Milliseconds since the epoch.
-pub fn now() -> i64 {
-    jiff::Timestamp::now().as_millisecond()
-}
-
 /// The start of a text, and an ellipsis if there was more.
 pub fn cut(text: &str, characters: usize) -> String {
     match text.char_indices().nth(characters) {

@@ -1,6 +1,6 @@
 //! An agent's process, and whatever it starts. They end when this is dropped, or when the host dies.
 
-use std::{env, io, path::Path, process::Stdio, sync::Arc, time::Duration};
+use std::{env, ffi::OsString, io, path::Path, process::Stdio, sync::Arc, time::Duration};
 
 use alcove_contract::text::printable;
 use parking_lot::Mutex;
@@ -24,10 +24,14 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    pub fn spawn(command: &[String], workdir: &Path) -> io::Result<(Self, ChildStdin, ChildStdout)> {
+    pub fn spawn(
+        command: &[String],
+        workdir: &Path,
+        environment: &[(OsString, OsString)],
+    ) -> io::Result<(Self, ChildStdin, ChildStdout)> {
         let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let mut agent = Command::new(program);
-        agent.args(arguments).current_dir(workdir);
+        agent.args(arguments).current_dir(workdir).env_clear().envs(environment.iter().cloned());
         agent.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // A version manager keeps `node` beside the scripts that need it.
         if let Some(folder) = Path::new(program).parent().filter(|folder| folder.is_absolute()) {

@@ -11,9 +11,10 @@ use std::{
 use alcove_api::{
     PermissionOutcome, ProblemKind, RunStatus, ShownEntry, StepStatus, TaskEntry, TaskMessage, TranscriptPage,
 };
+use alcove_contract::now_ms;
 use serde::{Deserialize, Serialize};
 
-use crate::{cut, now, parse_markdown};
+use crate::{cut, parse_markdown};
 
 const FORMAT: u64 = 1;
 const PAGE: usize = 60;
@@ -30,13 +31,13 @@ pub struct Transcript {
     next_index: u32,
     /// The number of lines, which therefore stays the same when the file is read again.
     version: u64,
-    latest: i64,
+    latest: u64,
     ends_mid_line: bool,
     fault: Option<io::Error>,
 }
 
 struct Slot {
-    at: i64,
+    at: u64,
     version: u64,
     entry: TaskEntry,
 }
@@ -48,7 +49,7 @@ struct Line<'a, Entry> {
     format: Option<u64>,
     index: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
-    at: Option<i64>,
+    at: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     entry: Option<Entry>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -93,7 +94,7 @@ impl Transcript {
 
     /// Adds an entry only if it can be written.
     pub fn accept(&mut self, entry: TaskEntry) -> io::Result<u32> {
-        let (index, at) = (self.next_index, now().max(self.latest));
+        let (index, at) = (self.next_index, now_ms().max(self.latest));
         self.write(index, Some((at, &entry)), None)?;
         self.keep(index, at, entry);
         Ok(index)
@@ -102,7 +103,7 @@ impl Transcript {
     /// Adds an entry. If it cannot be written it is still shown, and [`Transcript::take_fault`] says so.
     pub fn add(&mut self, entry: TaskEntry) -> u32 {
         let index = self.next_index;
-        self.put(index, now().max(self.latest), entry);
+        self.put(index, now_ms().max(self.latest), entry);
         index
     }
 
@@ -124,7 +125,7 @@ impl Transcript {
     /// Marks a message as running. One that had to wait now follows all that came in the meantime.
     pub fn begin(&mut self, index: u32) {
         if let Some(slot) = self.entries.get_mut(&index).filter(|_| index + 1 != self.next_index) {
-            slot.at = now().max(self.latest + 1);
+            slot.at = now_ms().max(self.latest + 1);
         }
         self.change_message(index, |message| message.status = RunStatus::Running);
     }
@@ -157,7 +158,7 @@ impl Transcript {
     }
 
     /// Each entry's index, time and content, from an index on.
-    pub fn from(&self, index: u32) -> impl DoubleEndedIterator<Item = (u32, i64, &TaskEntry)> {
+    pub fn from(&self, index: u32) -> impl DoubleEndedIterator<Item = (u32, u64, &TaskEntry)> {
         self.entries.range(index..).map(|(index, slot)| (*index, slot.at, &slot.entry))
     }
 
@@ -216,14 +217,14 @@ impl Transcript {
         TranscriptPage { entries: entries.collect(), version: self.version }
     }
 
-    fn put(&mut self, index: u32, at: i64, entry: TaskEntry) {
+    fn put(&mut self, index: u32, at: u64, entry: TaskEntry) {
         if let Err(fault) = self.write(index, Some((at, &entry)), None) {
             self.fault = Some(fault);
         }
         self.keep(index, at, entry);
     }
 
-    fn keep(&mut self, index: u32, at: i64, entry: TaskEntry) {
+    fn keep(&mut self, index: u32, at: u64, entry: TaskEntry) {
         self.next_index = self.next_index.max(index.saturating_add(1));
         self.latest = self.latest.max(at);
         if let TaskEntry::Message(TaskMessage { status, problem, answer, .. }) = &entry {
@@ -252,7 +253,7 @@ impl Transcript {
     fn write(
         &mut self,
         index: u32,
-        entry: Option<(i64, &TaskEntry)>,
+        entry: Option<(u64, &TaskEntry)>,
         append: Option<&str>,
     ) -> io::Result<()> {
         self.version += 1;

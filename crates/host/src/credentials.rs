@@ -256,9 +256,9 @@ impl Host {
                     keys if keys.is_empty() => format!("{} takes no typed secret.", plugin.id()),
                     keys => format!("{} has no such secret. Its keys are: {keys}.", plugin.id()),
                 };
-                Failure::new(code::INVALID_REQUEST, message)
+                Failure::invalid(message)
             }
-            error => Failure::new(code::INVALID_REQUEST, format!("Nothing was stored: {error}.")),
+            error => Failure::invalid(format!("Nothing was stored: {error}.")),
         }
     }
 

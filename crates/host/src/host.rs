@@ -1,6 +1,9 @@
 //! The one value that holds everything, and its start and end.
 
-use std::sync::{Arc, atomic::AtomicBool};
+use std::{
+    ffi::OsString,
+    sync::{Arc, atomic::AtomicBool},
+};
 
 use alcove_api::{Event, Failure, HostInfo, McpServerEntry};
 use alcove_contract::PluginId;
@@ -19,6 +22,7 @@ use crate::{
     calls::Calls,
     failure::FromStore,
     install::Examples,
+    jobs::Jobs,
     keychain::SecretStore,
     listener::Listener,
     markets::Markets,
@@ -41,6 +45,8 @@ pub struct Options {
     /// False on a private display, where nobody would see a question.
     pub on_desktop: bool,
     pub mcp_server: McpServerEntry,
+    /// What the host was started with, before it changed any of it for its own views. The user's programs get this.
+    pub environment: Vec<(OsString, OsString)>,
     /// The packages that are offered on first run.
     pub examples: &'static [&'static [u8]],
 }
@@ -78,6 +84,8 @@ pub struct Host {
     pub(crate) node: NodeInstallation,
     pub(crate) tasks: Tasks,
     pub(crate) calls: Calls,
+    /// The tools that are being tried in the window.
+    pub(crate) trials: Jobs,
     pub(crate) subscribers: Subscribers,
     pub(crate) prompts: Prompts,
     pub(crate) presence: watch::Sender<Presence>,
@@ -112,6 +120,7 @@ impl Host {
             node: NodeInstallation::default(),
             tasks: Tasks::load(&profile),
             calls: Calls::default(),
+            trials: Jobs::new("Cancelled. The work may still have been done."),
             subscribers: Subscribers::default(),
             prompts: Prompts::default(),
             presence: watch::Sender::default(),

@@ -110,7 +110,7 @@ impl SecretStore {
             KeychainState::Absent | KeychainState::VaultLocked | KeychainState::VaultReady
         ) {
             let message = "Secrets are kept in the system keychain here, so there is no vault.";
-            return Err(Failure::new(code::INVALID_REQUEST, message));
+            return Err(Failure::invalid(message));
         }
         let opened = match self.vault.exists().map_err(Failure::internal)? {
             true => self.vault.unlock(passphrase).await,

@@ -15,6 +15,7 @@ mod gate;
 mod host;
 mod install;
 mod interactions;
+mod jobs;
 mod keychain;
 mod listener;
 mod manage;

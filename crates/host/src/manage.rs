@@ -5,6 +5,7 @@ use std::sync::Arc;
 use alcove_api::{Failure, Question, code};
 use alcove_contract::{PluginId, quote};
 use alcove_store::{Receipt, StoreError};
+use tokio::sync::OwnedMutexGuard;
 
 use crate::{
     Host, Session, blocking,
@@ -109,8 +110,21 @@ impl Host {
         delete_library: bool,
     ) -> Result<(), Failure> {
         let host = self.clone();
+        uninterrupted(
+            async move { host.uninstall_locked(host.plugins.lock(&id).await, id, delete_library).await },
+        )
+        .await
+    }
+
+    pub(crate) async fn uninstall_locked(
+        self: &Arc<Self>,
+        changing: OwnedMutexGuard<()>,
+        id: PluginId,
+        delete_library: bool,
+    ) -> Result<(), Failure> {
+        let host = self.clone();
         uninterrupted(async move {
-            let _changing = host.plugins.lock(&id).await;
+            let _changing = changing;
             let live = match host.plugins.unreadable(id.as_str()) {
                 Some(_) => host.live_state_of(&id),
                 None => host.installed(id.as_str())?.live.clone(),
@@ -255,5 +269,5 @@ pub(crate) fn unknown_permission(id: &PluginId, key: &str) -> Failure {
         "{id} has no permission with the key {}. `alcove inspect` and `alcove info` list the keys.",
         quote(key)
     );
-    Failure::new(code::INVALID_REQUEST, message)
+    Failure::invalid(message)
 }

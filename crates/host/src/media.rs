@@ -18,6 +18,7 @@ use crate::{
     Host, Page, blocking,
     bridge::{Denial, INVALID_PARAMS},
     gate::Permit,
+    sessions::Conversation,
 };
 
 pub(crate) const URL_PREFIX: &str = "cindy-media://blobs/";
@@ -137,7 +138,18 @@ impl Host {
 
     /// Opens `<hash><ext>` if some plugin has it, or an agent had it made.
     pub fn find_media(&self, name: &str) -> Option<(Blob, File)> {
-        let claimed = self.plugins.all().iter().find_map(|owner| self.open_media(owner.id(), name));
+        self.find_media_among(name, |_| true)
+    }
+
+    /// The same for a caller. A URL is of no use to an agent once the plugin that has it is hidden from that agent.
+    pub(crate) fn find_media_for(&self, conversation: &Conversation, name: &str) -> Option<(Blob, File)> {
+        let standing = self.standing(conversation);
+        self.find_media_among(name, |owner| standing.sees(owner))
+    }
+
+    fn find_media_among(&self, name: &str, counts: impl Fn(&str) -> bool) -> Option<(Blob, File)> {
+        let mut owners = self.plugins.all().into_iter().filter(|owner| counts(owner.id().as_str()));
+        let claimed = owners.find_map(|owner| self.open_media(owner.id(), name));
         claimed.or_else(|| self.profile.media().open_generated(name))
     }
 

@@ -146,10 +146,21 @@ pub(crate) fn localize<'a>(
 /// A plugin whose receipt cannot be read is listed with the cause, and can do nothing.
 type Listed = Result<Arc<Plugin>, (PluginId, String)>;
 
+/// A lock for each id, whether or not a plugin has it.
+#[derive(Default)]
+pub(crate) struct PluginLocks(Mutex<HashMap<PluginId, Arc<tokio::sync::Mutex<()>>>>);
+
+impl PluginLocks {
+    pub async fn lock(&self, id: &PluginId) -> OwnedMutexGuard<()> {
+        let lock = self.0.lock().entry(id.clone()).or_default().clone();
+        lock.lock_owned().await
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Registry {
     entries: RwLock<BTreeMap<String, Listed>>,
-    locks: Mutex<HashMap<PluginId, Arc<tokio::sync::Mutex<()>>>>,
+    locks: PluginLocks,
     /// Held from finding a command free until the plugin that takes it is registered.
     pub claiming_command: Mutex<()>,
     /// Two plugins changing at once must not each undo the other's links.
@@ -189,8 +200,7 @@ impl Registry {
 
     /// Held for each change to a plugin's receipt, and never while the user is being asked.
     pub async fn lock(&self, id: &PluginId) -> OwnedMutexGuard<()> {
-        let lock = self.locks.lock().entry(id.clone()).or_default().clone();
-        lock.lock_owned().await
+        self.locks.lock(id).await
     }
 }
 

@@ -138,6 +138,13 @@ impl Host {
                 reply(())
             }
             WindowRequest::Tasks(request) => self.task_request(session, request).await,
+            WindowRequest::TryTool { run, call } => {
+                self.trials.begin(&run)?.unless_cancelled(self.call_tool(session, call)).await
+            }
+            WindowRequest::CancelTool { run } => {
+                self.trials.cancel(&run);
+                reply(())
+            }
             WindowRequest::InstallExample { id } => reply(self.install_example(session, &id).await?),
             WindowRequest::SetPreferences { preferences, locale } => {
                 reply(self.set_preferences(preferences, locale)?)
@@ -166,9 +173,7 @@ impl Host {
                     Err(AddConnectionError::Store(error)) => {
                         Err(self.settings_failure(&plugin, error.into()))
                     }
-                    Err(error) => {
-                        Err(Failure::new(code::INVALID_REQUEST, format!("Nothing was added: {error}.")))
-                    }
+                    Err(error) => Err(Failure::invalid(format!("Nothing was added: {error}."))),
                 }
             }
             WindowRequest::RemoveCredentialEntry { id, key, entry } => {
@@ -178,17 +183,16 @@ impl Host {
                     None => self.remove_connection(&plugin, &key, &entry).await,
                 };
                 reply(removed.map_err(|error| match error {
-                    SettingsError::NotFound(_) => {
-                        Failure::new(code::INVALID_REQUEST, format!("Nothing was removed: {error}."))
-                    }
+                    SettingsError::NotFound(_) => Failure::invalid(format!("Nothing was removed: {error}.")),
                     error => self.settings_failure(&plugin, error),
                 })?)
             }
             WindowRequest::OpenHelp { id, key } => {
                 let plugin = self.installed(id.as_str())?;
-                let (_, url) = plugin.help_urls().find(|(own, _)| *own == key).ok_or_else(|| {
-                    Failure::new(code::INVALID_REQUEST, format!("{id} names no help page for that secret."))
-                })?;
+                let (_, url) = plugin
+                    .help_urls()
+                    .find(|(own, _)| *own == key)
+                    .ok_or_else(|| Failure::invalid(format!("{id} names no help page for that secret.")))?;
                 reply(self.prompter.open_browser(url).map_err(Failure::internal)?)
             }
         }

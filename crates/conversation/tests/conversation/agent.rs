@@ -5,7 +5,10 @@ use alcove_conversation::Agent;
 
 async fn problem_with(command: &[&str]) -> AgentProblem {
     let command: Vec<_> = command.iter().map(|word| (*word).to_owned()).collect();
-    Agent::start(&command, &std::env::temp_dir()).await.err().expect("a problem")
+    Agent::start(&command, &std::env::temp_dir(), &Vec::from_iter(std::env::vars_os()))
+        .await
+        .err()
+        .expect("a problem")
 }
 
 #[tokio::test(start_paused = true)]

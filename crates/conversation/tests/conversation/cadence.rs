@@ -2,9 +2,9 @@ use alcove_api::Cadence;
 use alcove_conversation::next_run;
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 
-fn local(time: &str) -> i64 {
+fn local(time: &str) -> u64 {
     let time = time.parse::<DateTime>().unwrap().to_zoned_datetime(TimeZone::system()).unwrap();
-    Timestamp::as_millisecond(time.timestamp())
+    Timestamp::as_millisecond(time.timestamp()) as u64
 }
 
 #[test]

@@ -75,10 +75,7 @@ impl Host {
         let registered = self.agents.named(client.id()).and_then(|agent| agent.registration);
         let file = match (file, registered.map(|registration| registration.config.file)) {
             (Some(file), _) if !file.is_absolute() => {
-                return Err(Failure::new(
-                    code::INVALID_REQUEST,
-                    "The path of a configuration must be absolute.",
-                ));
+                return Err(Failure::invalid("The path of a configuration must be absolute."));
             }
             (Some(file), Some(earlier)) if file != earlier => {
                 let id = client.id();

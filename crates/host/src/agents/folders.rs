@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use alcove_api::{Event, Failure, FolderSwitch, Question, code};
+use alcove_api::{Event, Failure, FolderSwitch, Question};
 use alcove_contract::PluginId;
 use alcove_store::{Document, Profile};
 use parking_lot::RwLock;
@@ -64,7 +64,7 @@ impl Host {
         FolderSwitch { folder, id }: FolderSwitch,
         on: bool,
     ) -> Result<(), Failure> {
-        let invalid = |message: String| Failure::new(code::INVALID_REQUEST, message);
+        let invalid = |message: String| Failure::invalid(message);
         let listed = self.agents.folders.list()?;
         let mut switch = FolderSwitch { folder, id };
         // A folder that is gone can still be taken off the list.

@@ -11,7 +11,7 @@ use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use alcove_api::{
     AGENT_TOKEN_VARIABLE, AccessRequest, Agent, AgentMode, AgentRegistration, Event, Failure, McpServerEntry,
-    NewAgent, Question, Role, Visibility, code,
+    NewAgent, Question, Role, Visibility,
 };
 use alcove_clients::Registration;
 use alcove_contract::text;
@@ -159,7 +159,7 @@ impl Host {
         let name = text::one_line(&agent.name);
         if !(1..=MAX_NAME_LENGTH).contains(&text::length(&name)) {
             let message = format!("An agent's name has 1 to {MAX_NAME_LENGTH} characters.");
-            return Err(Failure::new(code::INVALID_REQUEST, message));
+            return Err(Failure::invalid(message));
         }
         let before = self.agents.named(&name);
         let mode = agent.mode.or(before.as_ref().map(|known| known.mode)).unwrap_or_default();
@@ -213,7 +213,7 @@ impl Host {
 }
 
 fn no_such_agent(name: &str) -> Failure {
-    Failure::new(code::INVALID_REQUEST, format!("No agent is named {name:?}. `alcove access` lists them."))
+    Failure::invalid(format!("No agent is named {name:?}. `alcove access` lists them."))
 }
 
 /// A mode or a role as it is spelled in JSON.

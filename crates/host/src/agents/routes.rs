@@ -117,9 +117,8 @@ impl Host {
                 .map(|(_, value)| value.into_owned())
         };
         let only = given("plugin");
-        let permission = given("permission").ok_or_else(|| {
-            Failure::new(code::INVALID_REQUEST, "Name the permission, as in ?permission=notes.read.")
-        })?;
+        let permission = given("permission")
+            .ok_or_else(|| Failure::invalid("Name the permission, as in ?permission=notes.read."))?;
         let mut plugins = self.plugins.all();
         plugins.retain(|plugin| {
             let id = plugin.id().as_str();
@@ -168,7 +167,7 @@ fn arguments(
         form_urlencoded::parse(call.query.as_bytes()).map(|(name, text)| member(&name, &text)).collect();
     if !call.body.is_empty() {
         let body: Map<_, _> = serde_json::from_slice(call.body).map_err(|cause| {
-            Failure::new(code::INVALID_REQUEST, format!("The body must be empty or a JSON object: {cause}."))
+            Failure::invalid(format!("The body must be empty or a JSON object: {cause}."))
         })?;
         args.extend(body);
     }

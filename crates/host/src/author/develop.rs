@@ -124,10 +124,7 @@ impl Host {
         LoadRequest { dir, replace, yes, allow_reserved_id }: LoadRequest,
     ) -> Result<Loaded, Failure> {
         if !dir.is_absolute() {
-            return Err(Failure::new(
-                code::INVALID_REQUEST,
-                "The path of a plugin's folder must be absolute.",
-            ));
+            return Err(Failure::invalid("The path of a plugin's folder must be absolute."));
         }
         let word = TerminalWord { yes, allow_reserved_id };
         let folder = dir.canonicalize().unwrap_or(dir);
@@ -272,7 +269,7 @@ impl Host {
         if surface == Surface::Logic {
             drop(self.wake(plugin.id()).await?);
         } else if plugin.page_for(surface).is_none() {
-            return Err(Failure::new(code::INVALID_REQUEST, format!("{} has no such page.", plugin.id())));
+            return Err(Failure::invalid(format!("{} has no such page.", plugin.id())));
         }
         desk.inspected.send_modify(|inspected| _ = inspected.insert(surface));
         Ok(())

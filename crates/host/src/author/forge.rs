@@ -108,7 +108,7 @@ impl Host {
             Failure::new(DIR_NOT_FOUND, format!("{dir:?} is not the absolute path of a folder."))
         })?;
         self.require_apart_from_state(folder.path(), SOURCE_IS_INSTALLED_PLUGIN)?;
-        let icon = icon_source.map(|url| self.read_icon(&url)).transpose()?;
+        let icon = icon_source.map(|url| self.read_icon(session, &url)).transpose()?;
         self.approve_source(session, folder.path(), SOURCE_OUTSIDE_WORKDIR).await?;
         blocking(move || {
             let tree = folder
@@ -126,10 +126,10 @@ impl Host {
     }
 
     /// The extension and the bytes, or one more of them than an icon may have.
-    fn read_icon(&self, url: &str) -> Result<(String, Vec<u8>), Failure> {
+    fn read_icon(&self, session: &Session, url: &str) -> Result<(String, Vec<u8>), Failure> {
         let is_image = |name: &&str| [".png", ".jpg", ".webp", ".gif"].iter().any(|end| name.ends_with(end));
         let name = url.strip_prefix(media::URL_PREFIX).filter(is_image);
-        let found = name.and_then(|name| self.find_media(name));
+        let found = name.and_then(|name| self.find_media_for(&session.conversation, name));
         let (blob, file) = found.ok_or_else(|| {
             let message = format!("{} is not the cindy-media:// URL of a stored image.", quote(url));
             Failure::new(INVALID_INPUT, message)

@@ -2,13 +2,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use alcove_api::{Answer, Asker, Failure, Question, code};
-use alcove_contract::{PluginId, text};
+use alcove_api::{Answer, Asker, Failure, Question};
+use alcove_contract::{PluginId, now_ms, text};
 use serde_json::json;
 use tokio::time::Instant;
 use uuid::Uuid;
 
-use super::{CARD, SPAWN_MARK, now_ms};
+use super::{CARD, SPAWN_MARK};
 use crate::{
     Delivery, Host, blocking,
     gate::{Reason, Subject},
@@ -55,7 +55,7 @@ impl Host {
         {
             let message =
                 format!("An action needs a valid id, and a text of {MAX_PROMPT} characters at most.");
-            return Err(Failure::new(code::INVALID_REQUEST, message));
+            return Err(Failure::invalid(message));
         }
         let clicked = self.permit(plugin, CARD)?;
         let (host, owner) = (self.clone(), Arc::clone(&clicked));
@@ -90,7 +90,7 @@ impl Host {
     pub(super) async fn open_card_link(&self, id: &PluginId, url: &str) -> Result<(), Failure> {
         let plugin = self.permit(id, LINKS)?;
         let url = alcove_cards::link(url)
-            .ok_or_else(|| Failure::new(code::INVALID_REQUEST, "A card can link only to a web address."))?;
+            .ok_or_else(|| Failure::invalid("A card can link only to a web address."))?;
         let Ok(_turn) = plugin.live.link_turn.try_lock() else { return Ok(()) };
         let question = Question::OpenLink { url: url.to_string() };
         if matches!(self.ask(Some(&plugin), Asker::Plugin, question).await?, Answer::Confirm) {

@@ -9,10 +9,9 @@ use std::{
     collections::HashMap,
     fs::File,
     sync::{Arc, OnceLock},
-    time::UNIX_EPOCH,
 };
 
-use alcove_api::{Card, CardPiece, CardRequest, Event, Failure, code};
+use alcove_api::{Card, CardPiece, CardRequest, Event, Failure};
 use alcove_cards::{Allowed, sanitize};
 use alcove_contract::{Hook, PluginId};
 use alcove_store::Blob;
@@ -45,10 +44,6 @@ pub(crate) struct Cards {
     storing: Mutex<()>,
     /// By token.
     clicks: Mutex<HashMap<String, Click>>,
-}
-
-pub(crate) fn now_ms() -> u64 {
-    UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
 }
 
 impl Host {
@@ -106,7 +101,7 @@ impl Host {
     }
 
     fn stored_card(&self, plugin: &Plugin, id: &str) -> Result<StoredCard, Failure> {
-        let gone = || Failure::new(code::INVALID_REQUEST, "This card is no longer stored.");
+        let gone = || Failure::invalid("This card is no longer stored.");
         self.shelf_of(plugin).card(id).cloned().ok_or_else(gone)
     }
 

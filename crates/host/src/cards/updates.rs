@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use alcove_cards::{Allowed, CardError, MAX_BYTES, sanitize};
+use alcove_contract::now_ms;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::value::{RawValue, to_raw_value};
@@ -10,7 +11,7 @@ use tokio::time::sleep;
 use uuid::Uuid;
 
 use super::{
-    CARD, now_ms,
+    CARD,
     shelf::{self, Home, StoredCard},
     slots::State,
 };

@@ -21,7 +21,7 @@ impl Host {
     ) -> Result<Value, Failure> {
         if !(1..=QUERY_LENGTH).contains(&text::length(query.trim())) {
             let message = format!("`query` needs 1 to {QUERY_LENGTH} characters.");
-            return Err(Failure::new(code::INVALID_REQUEST, message));
+            return Err(Failure::invalid(message));
         }
         let known = self.markets_as_known(session).await;
         let infos: Vec<_> = known.iter().map(|(market, _)| market.info()).collect();

@@ -85,7 +85,8 @@ impl Host {
         allowed: impl Fn(InstallState) -> bool,
     ) -> Result<Installed, Failure> {
         let Listed { market, entry } = listed;
-        let job = self.markets.jobs.begin(entry.plugin.as_str(), true).await?;
+        let job = self.markets.jobs.begin(entry.plugin.as_str())?;
+        let _turn = job.unless_cancelled(async { Ok(self.markets.turns.lock(&entry.plugin).await) }).await?;
         let check_state = || match allowed(self.install_state(listed)) {
             true => Ok(()),
             false => {

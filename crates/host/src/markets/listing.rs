@@ -58,8 +58,6 @@ impl Listed<'_> {
     pub fn route_after(self, installed: Option<&Receipt>, sha256: Sha256) -> Route {
         let Self { market, entry } = self;
         let own = installed.filter(|receipt| self.route_in(receipt).is_some());
-        let mut rolled_back = own.map(Receipt::rolled_back_releases).unwrap_or_default();
-        rolled_back.remove(&entry.release);
         let displaced = match own.and_then(Receipt::route) {
             Some(route) => [route.displaced, None],
             None => [
@@ -79,8 +77,6 @@ impl Listed<'_> {
             sha256,
             organization: entry.organization().map(Into::into),
             displaced: displaced.into_iter().flatten().find(|package| *package != sha256),
-            rolled_back,
-            refused: installed.map(Receipt::refusals).unwrap_or_default(),
             official: kept.chain(market.record.source.is_official().then_some(sha256)).collect(),
         }
     }

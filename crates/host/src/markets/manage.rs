@@ -35,9 +35,9 @@ impl Host {
         if let Origin::Folder { path } = &source {
             check_source(path, self.root.path()).or_failure()?;
         }
-        let no_name = || invalid("A market's name has 1 to 128 characters, none of them hidden.");
+        let no_name = || Failure::invalid("A market's name has 1 to 128 characters, none of them hidden.");
         let name = new.name.map(|name| check_name(&name).ok_or_else(no_name)).transpose()?;
-        let job = self.markets.jobs.begin(&new.source, true).await?;
+        let job = self.markets.jobs.begin(&new.source)?;
         self.confirm(
             session,
             None,
@@ -84,7 +84,7 @@ impl Host {
         let source = self.markets.named(name)?.record.source;
         if managed {
             if !matches!(source, Origin::Server { .. }) {
-                return Err(invalid("Only a market server can be managed."));
+                return Err(Failure::invalid("Only a market server can be managed."));
             }
             self.confirm(
                 session,
@@ -176,14 +176,10 @@ impl Host {
 fn check_name_is_free(markets: &[Market], market: &Market) -> Result<(), Failure> {
     let name = &market.record.name;
     match markets.iter().any(|other| other.record.name == *name && other.live.key != market.live.key) {
-        true => Err(invalid(format!(
+        true => Err(Failure::invalid(format!(
             "Another market is named {}. Remove it, or give this one another name.",
             quote(name)
         ))),
         false => Ok(()),
     }
-}
-
-fn invalid(message: impl std::fmt::Display) -> Failure {
-    Failure::new(code::INVALID_REQUEST, message)
 }

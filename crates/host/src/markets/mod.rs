@@ -3,7 +3,6 @@
 mod agents;
 mod catalog;
 mod install;
-mod jobs;
 mod listing;
 mod manage;
 mod updates;
@@ -13,19 +12,22 @@ use std::{
     sync::{Arc, Once},
 };
 
-use alcove_api::{Failure, MarketRequest, code};
+use alcove_api::{Failure, MarketRequest};
 use alcove_contract::{PluginId, quote, text};
 use alcove_egress::Egress;
 use alcove_market::{Origin, Source};
 use alcove_store::{Document, Profile, Sha256};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use tokio::sync::OwnedMutexGuard;
 use tokio_util::sync::CancellationToken;
 
-use self::{catalog::Known, jobs::Jobs, updates::Attempt};
+use self::{catalog::Known, updates::Attempt};
 use crate::{
     Host, Session,
     failure::FromStore,
+    jobs::Jobs,
+    plugin::PluginLocks,
     requests::{Reply, reply},
 };
 
@@ -80,7 +82,10 @@ pub(crate) struct Markets {
     added: Mutex<Added>,
     /// Held while a change is stored, so that readers of `added` never wait for the disk.
     storing: Mutex<()>,
+    /// Installs by their plugin's id, and additions by their source.
     jobs: Jobs,
+    /// Held by whatever installs or removes a plugin for a market, asked or not.
+    turns: PluginLocks,
     scheduled: Once,
 }
 
@@ -121,7 +126,8 @@ impl Markets {
             unreadable,
             added,
             storing: Mutex::default(),
-            jobs: Jobs::default(),
+            jobs: Jobs::new("Cancelled. Nothing was changed."),
+            turns: PluginLocks::default(),
             scheduled: Once::new(),
         }
     }
@@ -142,12 +148,18 @@ impl Markets {
         self.find(|market| market.record.name == name).ok_or_else(|| {
             let message =
                 format!("There is no market named {}. `alcove market list` shows them.", quote(name));
-            Failure::new(code::INVALID_REQUEST, message)
+            Failure::invalid(message)
         })
     }
 
     fn named_or_all(&self, name: Option<&str>) -> Result<Vec<Market>, Failure> {
         name.map_or_else(|| Ok(self.all()), |name| Ok(vec![self.named(name)?]))
+    }
+
+    /// The turn of something automatic, which gives way to an install that the user has asked for.
+    async fn unasked_turn(&self, id: &PluginId) -> Result<OwnedMutexGuard<()>, Failure> {
+        self.jobs.require_none(id.as_str())?;
+        Ok(self.turns.lock(id).await)
     }
 
     /// Takes effect only once stored.

@@ -135,7 +135,7 @@ impl Host {
                 }
                 None => format!("{id} did not come from a market. Install its new package to update it."),
             };
-            Failure::new(code::INVALID_REQUEST, message)
+            Failure::invalid(message)
         })
     }
 
@@ -196,13 +196,12 @@ impl Host {
         round: &Round,
     ) -> Result<Option<UpdateOutcome>, Failure> {
         let entry = listed.entry;
-        let job = self.markets.jobs.begin(entry.plugin.as_str(), false).await?;
+        let _turn = self.markets.unasked_turn(&entry.plugin).await?;
         let Some(step) = self.step_for(listed, catalog) else { return Ok(None) };
         let before = self.plugins.get(entry.plugin.as_str());
-        if before
-            .as_ref()
-            .is_some_and(|plugin| plugin.receipt.rolled_back_releases().contains(&entry.release))
-        {
+        if before.as_ref().is_some_and(|plugin| {
+            plugin.receipt.has_rolled_back(&listed.market.live.key, &entry.id, &entry.release)
+        }) {
             return Ok(Some(UpdateOutcome::RolledBack));
         }
         if let Some(attempt) = self.last_attempt(listed) {
@@ -233,7 +232,7 @@ impl Host {
             self.check_unchanged(&fetched).await?;
             Ok((self.step_for(listed, catalog) == Some(step)).then_some(consented))
         };
-        let landed = match job.unless_cancelled(prepare).await {
+        let landed = match Box::pin(prepare).await {
             Ok(Some(consented)) => self.commit_release(consented).await,
             Ok(None) => return Ok(None),
             Err(failure) => Err(failure),
@@ -261,12 +260,19 @@ impl Host {
             return None;
         }
         let removed = async {
+            let _turn = self.markets.unasked_turn(id).await?;
+            let changing = self.plugins.lock(id).await;
+            // Another copy may have taken its place, and is for the next round to judge.
+            if self.plugins.get(id.as_str()).is_none_or(|now| now.receipt.revision != plugin.receipt.revision)
+            {
+                return Ok(None);
+            }
             self.require_idle(id)?;
-            self.uninstall(id.clone(), false).await?;
+            self.uninstall_locked(changing, id.clone(), false).await?;
             self.audit("withdrawn", id.as_str()).field("market", &route.market).record();
-            Ok(UpdateOutcome::Removed)
+            Ok(Some(UpdateOutcome::Removed))
         };
-        Some(update(id, &plugin.manifest().version, removed.await))
+        Some(update(id, &plugin.manifest().version, removed.await.transpose()?))
     }
 
     /// Only one at this release, over the copy that is installed now.
@@ -300,7 +306,7 @@ impl Host {
             at: Instant::now(),
         };
         let is_still_held = attempt.is_held() && last.is_some_and(|last| last.is_held());
-        if is_still_held || [code::BUSY, code::CANCELLED].contains(&&*failure.error_code) {
+        if is_still_held || failure.error_code == code::BUSY {
             return;
         }
         let event = if attempt.is_held() { "update-held" } else { "update-failed" };

@@ -148,7 +148,10 @@ impl Host {
     fn open_source(&self, conversation: &Conversation, reference: &str) -> Result<Source, Trouble> {
         let unusable = |cause: &str| Trouble::invalid(format!("The image {} {cause}.", quote(reference)));
         if let Some(name) = reference.strip_prefix(media::URL_PREFIX) {
-            return self.find_media(name).map(source_of).ok_or_else(|| unusable("is not in the media store"));
+            return self
+                .find_media_for(conversation, name)
+                .map(source_of)
+                .ok_or_else(|| unusable("is not in the media store"));
         }
         let pinned = self.within_reach(conversation, Path::new(reference))?;
         let read = || {

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use alcove_api::{
-    Failure, KeyChange, ModelEndpoint, ModelKind, ModelRequest, ModelSample, ModelTest, Question, code,
+    Failure, KeyChange, ModelEndpoint, ModelKind, ModelRequest, ModelSample, ModelTest, Question,
 };
 use alcove_contract::text;
 use alcove_egress::{NetError, Secret, ServiceUrl};
@@ -46,10 +46,6 @@ fn key_entry(kind: ModelKind, base: &ServiceUrl) -> String {
     format!("model/{kind}/{}", base.origin())
 }
 
-fn invalid(message: impl std::fmt::Display) -> Failure {
-    Failure::new(code::INVALID_REQUEST, message)
-}
-
 impl Host {
     pub(crate) async fn handle_model(
         self: &Arc<Self>,
@@ -78,7 +74,7 @@ impl Host {
 
     pub(super) async fn endpoint(&self, kind: ModelKind) -> Result<Endpoint, Trouble> {
         let setting = self.model_setting(kind)?;
-        let base = parse_base_url(&setting.url).map_err(|error| Trouble::Host(invalid(error)))?;
+        let base = parse_base_url(&setting.url).map_err(|error| Trouble::Host(Failure::invalid(error)))?;
         let key = match setting.key_entry(kind) {
             Some(entry) => self.secrets.get_own(&self.profile, &entry).await.map_err(Trouble::Host)?,
             None => None,
@@ -106,9 +102,9 @@ impl Host {
         model: &str,
         key: KeyChange,
     ) -> Result<ModelEndpoint, Failure> {
-        let (base, model) = (parse_base_url(url).map_err(invalid)?, model.trim().to_owned());
+        let (base, model) = (parse_base_url(url).map_err(Failure::invalid)?, model.trim().to_owned());
         if !(1..=MAX_MODEL_CHARS).contains(&model.chars().count()) || text::one_line(&model) != model {
-            return Err(invalid(format!(
+            return Err(Failure::invalid(format!(
                 "The model's name must be one line of 1 to {MAX_MODEL_CHARS} characters."
             )));
         }
@@ -145,8 +141,9 @@ impl Host {
     async fn remove_model(self: Arc<Self>, kind: ModelKind) -> Result<(), Failure> {
         let _changing = self.models.changing.lock().await;
         let mut settings = self.model_settings()?;
-        let old =
-            settings.remove(&kind.to_string()).ok_or_else(|| invalid(format!("No {kind} model is set.")))?;
+        let old = settings
+            .remove(&kind.to_string())
+            .ok_or_else(|| Failure::invalid(format!("No {kind} model is set.")))?;
         self.model_document().write(&settings).or_failure()?;
         self.audit("model-removed", "").field("kind", kind).field("model", &old.model).record();
         self.forget_key(old.key_entry(kind)).await;
@@ -191,10 +188,14 @@ impl Host {
 fn checked_key(key: &str, base: &ServiceUrl) -> Result<Secret, Failure> {
     let key = key.trim();
     if !(1..=MAX_KEY_BYTES).contains(&key.len()) || !key.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Err(invalid("That is not a key: a key is ASCII text with no spaces or line breaks."));
+        return Err(Failure::invalid(
+            "That is not a key: a key is ASCII text with no spaces or line breaks.",
+        ));
     }
     if !base.may_carry_secret() {
-        return Err(invalid("A key is never sent over plain http to another machine. Use https, or no key."));
+        return Err(Failure::invalid(
+            "A key is never sent over plain http to another machine. Use https, or no key.",
+        ));
     }
     Ok(Secret::new(key))
 }

@@ -1,12 +1,9 @@
 //! What workers ask of the host: connections and sign-ins. And what they report.
 
-use std::{
-    sync::{Arc, Weak},
-    time::UNIX_EPOCH,
-};
+use std::sync::{Arc, Weak};
 
 use alcove_api::{Answer, Question};
-use alcove_contract::{PluginId, SecretSource};
+use alcove_contract::{PluginId, SecretSource, now_ms};
 use alcove_egress::{BoxFuture, Error, NetError};
 use alcove_worker::{Delegate, DialError, Event, SignIn, SignInOutcome, State, Stream};
 use url::Url;
@@ -87,8 +84,7 @@ impl Delegate for ForPlugin {
 
     fn event(&self, event: Event) {
         let Some((host, plugin)) = self.current() else { return };
-        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
-        if let Some((page, message)) = host.logic_page(&self.id).zip(event.for_page(now)) {
+        if let Some((page, message)) = host.logic_page(&self.id).zip(event.for_page(now_ms() as i64)) {
             page.deliver(Delivery::Message(message));
         }
         host.show_author_worker_event(&plugin, &event);

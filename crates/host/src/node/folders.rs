@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use alcove_api::{AgentMode, Answer, Failure, Question, code};
+use alcove_api::{AgentMode, Answer, Failure, Question};
 use alcove_contract::Permission;
 use alcove_worker::{Access, Mount};
 use parking_lot::Mutex;
@@ -182,8 +182,7 @@ impl Host {
     /// The key under which a permission is granted. For a folder, it names the real path.
     pub(crate) fn resolve_permission(&self, plugin: &Plugin, key: String) -> Result<String, Failure> {
         let Some(Mount { path, access }) = granted_mount(&key) else { return Ok(key) };
-        let invalid =
-            |cause| Failure::new(code::INVALID_REQUEST, format!("{path:?} cannot be granted: {cause}"));
+        let invalid = |cause| Failure::invalid(format!("{path:?} cannot be granted: {cause}"));
         let pinned = self.pin(plugin.id(), &path).map_err(invalid)?;
         path_permission(pinned.path(), access)
             .ok_or_else(|| invalid("its name holds a control character.".to_owned()))

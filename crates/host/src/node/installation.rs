@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-use alcove_api::{Failure, NodeStatus, code};
+use alcove_api::{Failure, NodeStatus};
 use alcove_store::Document;
 use alcove_worker::{NodeBinary, Runtime, Setup};
 use tokio::sync::{Mutex, OnceCell};
@@ -59,7 +59,7 @@ impl Host {
     pub(crate) async fn set_node(self: &Arc<Self>, path: Option<&Path>) -> Result<NodeStatus, Failure> {
         if path.is_some() {
             let node = NodeBinary::find(path, &self.worker_setup()).await;
-            node.map_err(|fault| Failure::new(code::INVALID_REQUEST, fault))?;
+            node.map_err(Failure::invalid)?;
         }
         self.node_setting().write(&path.map(Path::to_owned)).or_failure()?;
         self.node.found.lock().await.take();
@@ -87,7 +87,7 @@ impl Host {
                 .flatten()
                 .collect(),
             ca_file: env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty()).map(PathBuf::from),
-            environment: env::vars_os().filter_map(text).collect(),
+            environment: self.options.environment.iter().cloned().filter_map(text).collect(),
         }
     }
 }

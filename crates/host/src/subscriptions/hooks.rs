@@ -10,7 +10,7 @@ use std::{
 };
 
 use alcove_api::{Event, PluginName};
-use alcove_contract::{Hook, text};
+use alcove_contract::{Hook, now_ms, text};
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,12 +18,7 @@ use tokio::{sync::oneshot, time::timeout};
 use uuid::Uuid;
 
 use super::without_nulls;
-use crate::{
-    Delivery, Host, Page, blocking,
-    cards::{Drawn, now_ms},
-    gate::Subject,
-    plugin::Plugin,
-};
+use crate::{Delivery, Host, Page, blocking, cards::Drawn, gate::Subject, plugin::Plugin};
 
 const USER_MESSAGE_LIMIT: Duration = Duration::from_secs(3);
 const REPLY_LIMIT: Duration = Duration::from_secs(5 * 60);

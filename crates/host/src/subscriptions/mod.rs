@@ -15,7 +15,7 @@ use std::{
     time::Duration,
 };
 
-use alcove_contract::{PluginId, Topic};
+use alcove_contract::{PluginId, Topic, now_ms};
 use parking_lot::{Mutex, RwLock};
 use serde_json::{Value, json};
 use tokio::time::sleep;
@@ -27,7 +27,7 @@ pub use self::{
     sources::SessionEvent,
     turn::{Approval, Turn, TurnEnd},
 };
-use crate::{Delivery, Host, cards::now_ms, gate::RUN, plugin::Plugin};
+use crate::{Delivery, Host, gate::RUN, plugin::Plugin};
 
 const MAX_QUEUED: usize = 100;
 /// The least time between two deliveries to one plugin, which bounds what a burst of calls costs the host.

@@ -10,7 +10,6 @@ use alcove_conversation::{Agent, locate, presets};
 use alcove_store::{Document, Profile};
 use parking_lot::Mutex;
 
-use super::invalid;
 use crate::{
     Host, Session,
     failure::FromStore,
@@ -58,8 +57,9 @@ impl Host {
         session: &Session,
         request: TaskAgentRequest,
     ) -> Reply {
-        let named =
-            |name: &str| self.tasks.agents.resolve(Some(name)).map_err(|failure| invalid(failure.message));
+        let named = |name: &str| {
+            self.tasks.agents.resolve(Some(name)).map_err(|failure| Failure::invalid(failure.message))
+        };
         match request {
             TaskAgentRequest::List { search_path } => {
                 let (added, mut found) = (self.tasks.agents.all(), presets(search_path.as_deref()));
@@ -98,18 +98,21 @@ impl Host {
     ) -> Result<(), Failure> {
         let mut name = text::one_line(name).trim().to_owned();
         if !(1..=MAX_NAME).contains(&text::length(&name)) {
-            return Err(invalid(format!("An agent's name has 1 to {MAX_NAME} characters.")));
+            return Err(Failure::invalid(format!("An agent's name has 1 to {MAX_NAME} characters.")));
         }
         if command.is_empty() {
             let preset =
                 presets(search_path).into_iter().find(|preset| preset.name.eq_ignore_ascii_case(&name));
             TaskAgent { name, command, .. } = preset.ok_or_else(|| {
-                invalid(format!("No preset named {} is installed. Give the agent's command.", quote(&name)))
+                Failure::invalid(format!(
+                    "No preset named {} is installed. Give the agent's command.",
+                    quote(&name)
+                ))
             })?;
         }
         let program = locate(&command[0], search_path).and_then(|path| path.to_str().map(str::to_owned));
         command[0] = program.ok_or_else(|| {
-            invalid(format!(
+            Failure::invalid(format!(
                 "The program {} was not found. Install it, or give its full path.",
                 quote(&command[0])
             ))
@@ -118,7 +121,7 @@ impl Host {
         let line = line
             .filter(|line| line.len() <= MAX_COMMAND && text::one_line(line) == *line)
             .ok_or_else(|| {
-                invalid(format!(
+                Failure::invalid(format!(
                     "A command is one line of up to {MAX_COMMAND} bytes, with no control characters."
                 ))
             })?;
@@ -135,7 +138,7 @@ impl Host {
 
     async fn check_task_agent(&self, agent: TaskAgent) -> Result<AgentCheck, Failure> {
         let folder = tempfile::tempdir().map_err(Failure::internal)?;
-        let mut process = match Agent::start(&agent.command, folder.path()).await {
+        let mut process = match Agent::start(&agent.command, folder.path(), &self.options.environment).await {
             Ok(process) => process,
             Err(problem) => return Ok(AgentCheck { greeting: None, problem: Some(problem) }),
         };

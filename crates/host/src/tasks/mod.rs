@@ -2,6 +2,7 @@
 
 mod agents;
 mod permissions;
+mod places;
 pub(crate) mod plugins;
 mod queue;
 mod runner;
@@ -19,15 +20,15 @@ use std::{
 };
 
 use alcove_api::{AgentMode, Event, Failure, PluginName, TaskSetup, code};
-use alcove_contract::text;
-use alcove_conversation::{Transcript, cut, now};
+use alcove_contract::{now_ms, text};
+use alcove_conversation::{Transcript, cut};
 use alcove_store::Profile;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Notify, OnceCell};
 use uuid::Uuid;
 
-use self::{agents::TaskAgentList, queue::Work, runner::Slots, schedules::Schedules};
+use self::{agents::TaskAgentList, places::Unattended, queue::Work, schedules::Schedules};
 use crate::{Host, blocking, failure::FromStore, subscriptions::SessionEvent};
 
 const MAX_TITLE: usize = 100;
@@ -47,7 +48,7 @@ pub(crate) struct Tasks {
     /// Read when first needed, so that they cost the host's start nothing.
     all: OnceCell<ById>,
     recent: Mutex<VecDeque<Shared>>,
-    slots: Slots,
+    places: Unattended,
     runners: AtomicUsize,
     to_show: Mutex<Option<Uuid>>,
 }
@@ -59,7 +60,7 @@ impl Tasks {
             schedules: Schedules::load(profile),
             all: OnceCell::new(),
             recent: Mutex::default(),
-            slots: Slots::default(),
+            places: Unattended::default(),
             runners: AtomicUsize::new(0),
             to_show: Mutex::default(),
         }
@@ -91,8 +92,8 @@ struct Record {
     setup: TaskSetup,
     /// Rises when the title or the setup changes.
     revision: u64,
-    created_at: i64,
-    updated_at: i64,
+    created_at: u64,
+    updated_at: u64,
     /// The plugin that it came from.
     plugin: Option<PluginName>,
     claim: Option<Claim>,
@@ -143,12 +144,8 @@ impl Task {
     }
 }
 
-fn invalid(message: impl std::fmt::Display) -> Failure {
-    Failure::new(code::INVALID_REQUEST, message)
-}
-
 fn no_such_task() -> Failure {
-    invalid("That task no longer exists.")
+    Failure::invalid("That task no longer exists.")
 }
 
 fn title_from(text: &str) -> String {
@@ -194,7 +191,7 @@ impl Host {
         if let Some(folder) = &setup.workdir {
             let resolved = self.working_directory(folder).filter(|folder| folder.to_str().is_some());
             setup.workdir = Some(resolved.ok_or_else(|| {
-                invalid(format!(
+                Failure::invalid(format!(
                     "A task cannot work in {}. Choose a folder that exists, and that holds neither your whole \
                      home folder nor Alcove's data.",
                     folder.display()
@@ -207,7 +204,7 @@ impl Host {
     async fn create_task(self: &Arc<Self>, id: Uuid, mut record: Record) -> Result<Arc<Task>, Failure> {
         record.setup = self.vet_setup(record.setup, record.plugin.is_some())?;
         record.setup.agent = Some(self.tasks.agents.resolve(record.setup.agent.as_deref())?.name);
-        let record = Record { revision: 1, created_at: now(), updated_at: now(), ..record };
+        let record = Record { revision: 1, created_at: now_ms(), updated_at: now_ms(), ..record };
         let (all, task) = (self.tasks_by_id().await, Task::new(id, record.clone()));
         let (document, plugin) = (self.profile.task_document(id), record.plugin.clone());
         blocking(move || document.write(&record)).await.or_failure()?;

@@ -9,8 +9,7 @@ use alcove_api::{
     AgentMode, AgentProblem, Event, Failure, ProblemKind, RunStatus, Sender, TaskEntry, TaskMessage,
     TaskState, code,
 };
-use alcove_contract::PluginId;
-use alcove_conversation::now;
+use alcove_contract::{PluginId, now_ms};
 use tokio_util::sync::CancellationToken;
 
 use super::{Shared, Task, no_such_task, permissions::Asking};
@@ -139,7 +138,7 @@ impl Host {
             host.emit(Event::TasksChanged);
             sync(&transcript).await;
             let touched = host.change_task(&task, |record| {
-                record.updated_at = now();
+                record.updated_at = now_ms();
                 Ok(())
             });
             touched.await.unwrap_or_else(crate::warn);
@@ -162,7 +161,7 @@ impl Host {
             return Err(Failure::new(code::BUSY, why));
         }
         let (agent, model) = (record.setup.agent.unwrap_or_default(), record.setup.model);
-        let message = TaskMessage { agent, model, accepted_at: now(), ..message };
+        let message = TaskMessage { agent, model, accepted_at: now_ms(), ..message };
         let index = transcript.lock().accept(TaskEntry::Message(message)).map_err(|error| {
             Failure::internal(format!("The message was not sent, because it could not be saved: {error}."))
         })?;
@@ -214,7 +213,7 @@ impl Host {
                 message.problem = cause.map(|kind| AgentProblem::new(kind, ""));
                 (message.status, message.completed_at) = match running {
                     Some(_) => (RunStatus::Stopping, None),
-                    None => (RunStatus::Cancelled, Some(now())),
+                    None => (RunStatus::Cancelled, Some(now_ms())),
                 };
             });
             running.inspect(|turn| turn.stop.cancel());
@@ -242,7 +241,7 @@ impl Host {
             }
             transcript.change_message(index, |message| {
                 (message.status, message.problem) = (status, problem);
-                (message.answer, message.completed_at) = (answer, Some(now()));
+                (message.answer, message.completed_at) = (answer, Some(now_ms()));
             });
             work.current = None;
         }

@@ -6,13 +6,10 @@ use alcove_api::{
     AgentProblem, ProblemKind, ReplyRewrite, RunStatus, Sender, TaskAgent, TaskEntry, TaskMessage,
 };
 use alcove_conversation::{Agent, Recording, TurnOutcome, Update};
-use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore, watch},
-    time::{Instant, sleep, sleep_until},
-};
+use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::{Shared, Task, permissions::withdraw_requests, queue::Turn};
+use super::{Shared, Task, permissions::withdraw_requests, places::Place, queue::Turn};
 use crate::{
     Host,
     agents::LentIdentity,
@@ -22,45 +19,8 @@ use crate::{
 const IDLE_LIMIT: Duration = Duration::from_secs(5 * 60);
 /// An agent that has not stopped by then is ended.
 const STOP_LIMIT: Duration = Duration::from_secs(5);
-/// Agents that plugins and schedules may have running at once. The user's own never wait for them.
-const UNATTENDED_AGENTS: usize = 4;
 /// The name that plugins' manuals use for the server.
 const SERVER_NAME: &str = "cindy";
-
-pub(super) struct Slots {
-    free: Arc<Semaphore>,
-    /// How many tasks wait for one.
-    waiting: watch::Sender<usize>,
-}
-
-impl Default for Slots {
-    fn default() -> Self {
-        Self { free: Arc::new(Semaphore::new(UNATTENDED_AGENTS)), waiting: watch::Sender::default() }
-    }
-}
-
-struct Waiting<'a>(&'a watch::Sender<usize>);
-
-impl Drop for Waiting<'_> {
-    fn drop(&mut self) {
-        self.0.send_modify(|waiting| *waiting -= 1);
-    }
-}
-
-impl Slots {
-    async fn take(&self) -> Option<OwnedSemaphorePermit> {
-        if let Ok(slot) = self.free.clone().try_acquire_owned() {
-            return Some(slot);
-        }
-        self.waiting.send_modify(|waiting| *waiting += 1);
-        let _waiting = Waiting(&self.waiting);
-        self.free.clone().acquire_owned().await.ok()
-    }
-
-    async fn wanted(&self) {
-        let _ = self.waiting.subscribe().wait_for(|waiting| *waiting > 0).await;
-    }
-}
 
 /// A running agent.
 struct Live {
@@ -69,7 +29,7 @@ struct Live {
     model: Option<String>,
     session: String,
     remembers: bool,
-    slot: Option<OwnedSemaphorePermit>,
+    place: Place,
     _identity: Arc<LentIdentity>,
     _folder: Option<OwnFolder>,
 }
@@ -126,7 +86,6 @@ impl Host {
 impl Runner<'_> {
     /// Keeps an idle agent for the next message. False when it is time to end it.
     async fn linger(&mut self) -> bool {
-        let slots = &self.host.tasks.slots;
         let mut recording = Recording::default();
         let Some(live) = self.live.as_mut().filter(|live| is_wanted(self.host, self.task, live)) else {
             return false;
@@ -138,7 +97,7 @@ impl Runner<'_> {
             tokio::select! {
                 () = self.task.stirred.notified() => break true,
                 () = sleep(IDLE_LIMIT) => break false,
-                () = slots.wanted(), if live.slot.is_some() => break false,
+                () = live.place.wanted() => break false,
                 update = live.agent.next() => match update {
                     Update::Progress(progress) => {
                         recording.record(&mut self.transcript.lock(), progress);
@@ -211,7 +170,7 @@ impl Runner<'_> {
         if let Some(live) = self.live.take().filter(|live| is_wanted(host, task, live)) {
             return Ok(live);
         }
-        let slot = if matches!(from, Sender::User) { None } else { host.tasks.slots.take().await };
+        let place = host.take_place(from).await;
         let (record, folder) = (task.record(), task.folder());
         let started_as = host.tasks.agents.resolve(record.setup.agent.as_deref());
         let started_as = started_as.map_err(|_| AgentProblem::new(ProblemKind::NoAgent, ""))?;
@@ -226,7 +185,7 @@ impl Runner<'_> {
         task.work.lock().identity = Arc::downgrade(&identity);
         let mut server = identity.server();
         server.args.extend(["--workdir".to_owned(), folder.display().to_string()]);
-        let mut agent = Agent::start(&started_as.command, &folder).await?;
+        let mut agent = Agent::start(&started_as.command, &folder, &host.options.environment).await?;
         let (earlier, model) = (record.agent_session.as_deref(), record.setup.model);
         let opened = agent.open(&folder, Some((SERVER_NAME, &server)), earlier, model.as_deref()).await?;
         host.note_models(&started_as, opened.models);
@@ -237,7 +196,7 @@ impl Runner<'_> {
             model,
             session,
             remembers,
-            slot,
+            place,
             _identity: identity,
             _folder: own_folder,
         })

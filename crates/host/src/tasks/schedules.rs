@@ -3,14 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use alcove_api::{Failure, Schedule, SchedulePlan, Sender, TaskMessage, TaskState, code};
-use alcove_contract::text;
-use alcove_conversation::{next_run, now};
+use alcove_contract::{now_ms, text};
+use alcove_conversation::next_run;
 use alcove_store::{Document, Profile};
 use parking_lot::Mutex;
 use tokio::{sync::Notify, time::timeout};
 use uuid::Uuid;
 
-use super::{Record, Task, invalid, title_from};
+use super::{Record, Task, title_from};
 use crate::{Host, failure::FromStore};
 
 /// Timers stand still while the computer sleeps, so the clock is read at least this often.
@@ -34,7 +34,7 @@ impl Schedules {
         self.list.lock().clone()
     }
 
-    pub fn next_due(&self) -> Option<i64> {
+    pub fn next_due(&self) -> Option<u64> {
         self.list
             .lock()
             .iter()
@@ -55,7 +55,7 @@ impl Host {
                 drop(host);
                 match due {
                     Some(due) => {
-                        let wait = Duration::from_millis(due.saturating_sub(now()).max(0) as u64);
+                        let wait = Duration::from_millis(due.saturating_sub(now_ms()));
                         let _ = timeout(wait.min(LONGEST_WAIT), changed.notified()).await;
                     }
                     None => changed.notified().await,
@@ -66,11 +66,11 @@ impl Host {
 
     async fn run_due_schedules(self: &Arc<Self>) {
         for schedule in self.tasks.schedules.all() {
-            if !schedule.plan.enabled || schedule.next_at > now() {
+            if !schedule.plan.enabled || schedule.next_at > now_ms() {
                 continue;
             }
             self.note_in_schedule(&schedule.id, |schedule| {
-                schedule.next_at = next_run(schedule.plan.cadence, now()).unwrap_or(i64::MAX);
+                schedule.next_at = next_run(schedule.plan.cadence, now_ms()).unwrap_or(u64::MAX);
             });
             let event = match self.run_schedule(&schedule).await {
                 Ok(_) => self.audit("schedule-run", ""),
@@ -107,12 +107,12 @@ impl Host {
         plan.name = title_from(&plan.name);
         plan.setup = self.vet_setup(plan.setup, plan.suggested_by.is_some())?;
         if plan.name.is_empty() || plan.prompt.trim().is_empty() || text::length(&plan.prompt) > MAX_PROMPT {
-            return Err(invalid(format!(
+            return Err(Failure::invalid(format!(
                 "A schedule needs a name, and a message of up to {MAX_PROMPT} characters."
             )));
         }
-        let next_at = next_run(plan.cadence, now()).ok_or_else(|| {
-            invalid("A schedule runs at a time of day, or at an interval of a minute to a year.")
+        let next_at = next_run(plan.cadence, now_ms()).ok_or_else(|| {
+            Failure::invalid("A schedule runs at a time of day, or at an interval of a minute to a year.")
         })?;
         self.change_schedules(|list| {
             let Some(id) = id else {
@@ -164,5 +164,5 @@ impl Host {
 }
 
 fn no_such_schedule() -> Failure {
-    invalid("That schedule no longer exists.")
+    Failure::invalid("That schedule no longer exists.")
 }

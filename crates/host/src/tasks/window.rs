@@ -10,7 +10,7 @@ use alcove_contract::text;
 use url::Url;
 use uuid::Uuid;
 
-use super::{Record, invalid, title_from};
+use super::{Record, title_from};
 use crate::{
     Host, Session, blocking,
     requests::{Reply, reply},
@@ -30,8 +30,8 @@ impl Host {
         match request {
             TaskRequest::Overview => reply(self.task_overview().await),
             TaskRequest::AddAgent { name, line } => {
-                let command =
-                    shlex::split(&line).ok_or_else(|| invalid("The command has an unclosed quote."))?;
+                let command = shlex::split(&line)
+                    .ok_or_else(|| Failure::invalid("The command has an unclosed quote."))?;
                 reply(self.add_task_agent(session, &name, command, None).await?)
             }
             TaskRequest::Start { setup, text } => reply(self.send_typed(Target::New(setup), text).await?),
@@ -40,7 +40,7 @@ impl Host {
                 let task = self.task(&id).await?;
                 let before = self.transcript_of(&task).await?.lock().message(index).cloned();
                 let TaskMessage { text, from, original, rewritten_by, .. } =
-                    before.ok_or_else(|| invalid("The task has no such message."))?;
+                    before.ok_or_else(|| Failure::invalid("The task has no such message."))?;
                 let again = TaskMessage { text, from, original, rewritten_by, ..TaskMessage::default() };
                 reply(self.enqueue(&task, again).await.map(drop)?)
             }
@@ -128,7 +128,7 @@ impl Host {
     /// A message that a hook blocks is not stored, and starts no task.
     async fn send_typed(self: &Arc<Self>, target: Target, typed: String) -> Result<Sent, Failure> {
         if typed.trim().is_empty() || text::length(&typed) > MAX_MESSAGE {
-            return Err(invalid(format!("A message has 1 to {MAX_MESSAGE} characters.")));
+            return Err(Failure::invalid(format!("A message has 1 to {MAX_MESSAGE} characters.")));
         }
         let (task, setup) = match target {
             Target::New(setup) => (None, setup),
@@ -155,7 +155,7 @@ impl Host {
 
     async fn open_link_in_reply(&self, url: &str) -> Result<(), Failure> {
         let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.ok_or_else(|| invalid("That link is not the address of a web page."))?;
+        let url = url.ok_or_else(|| Failure::invalid("That link is not the address of a web page."))?;
         let question = Question::Task { question: TaskQuestion::OpenLink { url: url.to_string() } };
         if self.ask(None, Asker::Window, question).await? == Answer::Confirm {
             self.prompter.open_browser(&url).map_err(Failure::internal)?;

@@ -32,7 +32,7 @@ impl Host {
     /// The members to add to the call's arguments.
     pub(super) async fn hand_over(
         self: &Arc<Self>,
-        conversation: &Conversation,
+        conversation: &Arc<Conversation>,
         plugin: &Plugin,
         call: &ToolCall,
     ) -> Result<Map<String, Value>, Failure> {
@@ -60,7 +60,7 @@ impl Host {
     /// Hands over many attachments under one approval, and runs nothing.
     pub(super) async fn grant_attachments(
         self: &Arc<Self>,
-        conversation: &Conversation,
+        conversation: &Arc<Conversation>,
         call: &ToolCall,
     ) -> Result<Box<RawValue>, Failure> {
         let plugin = self.permit(call.ghost_id.as_str(), RUN)?;
@@ -75,7 +75,7 @@ impl Host {
 
     async fn attach(
         self: &Arc<Self>,
-        conversation: &Conversation,
+        conversation: &Arc<Conversation>,
         plugin: &Plugin,
         references: &[String],
         limit: usize,
@@ -85,10 +85,8 @@ impl Host {
         if !(1..=limit).contains(&references.len()) {
             return Err(invalid(format!("attachments must name 1 to {limit} files.")));
         }
-        let (host, id, workdir) = (self.clone(), plugin.id().clone(), conversation.workdir.clone());
-        let stage = move || {
-            references.iter().map(|reference| host.stage(&id, reference, workdir.as_deref())).collect()
-        };
+        let (host, id, caller) = (self.clone(), plugin.id().clone(), conversation.clone());
+        let stage = move || references.iter().map(|reference| host.stage(&caller, &id, reference)).collect();
         let staged: Result<Vec<Staged>, String> = blocking(stage).await;
         let staged = staged.map_err(invalid)?;
 
@@ -114,13 +112,18 @@ impl Host {
         Ok(hashes)
     }
 
-    fn stage(&self, plugin: &PluginId, reference: &str, workdir: Option<&Path>) -> Result<Staged, String> {
+    fn stage(
+        &self,
+        conversation: &Conversation,
+        plugin: &PluginId,
+        reference: &str,
+    ) -> Result<Staged, String> {
         let failed = |cause: &dyn std::fmt::Display| {
             format!("The attachment {} cannot be used: {cause}", quote(reference))
         };
         let (mut file, shown, in_workdir) = match reference.strip_prefix(media::URL_PREFIX) {
             Some(name) => {
-                let found = self.find_media(name);
+                let found = self.find_media_for(conversation, name);
                 (found.ok_or_else(|| failed(&"no plugin has that media."))?.1, reference.to_owned(), false)
             }
             None => {
@@ -128,7 +131,7 @@ impl Host {
                 (
                     pinned.open_file().map_err(|error| failed(&error))?,
                     shown(&pinned),
-                    is_within(&pinned, workdir),
+                    is_within(&pinned, conversation.workdir.as_deref()),
                 )
             }
         };

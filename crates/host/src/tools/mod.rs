@@ -6,7 +6,7 @@ mod setup;
 
 use std::sync::Arc;
 
-use alcove_api::{AgentMode, Asker, CallSuccess, Failure, ToolCall, code};
+use alcove_api::{AgentMode, Asker, CallSuccess, Failure, ToolCall};
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json, value::RawValue};
 use tokio::time::Instant;
@@ -59,8 +59,8 @@ impl Host {
         call: &ToolCall,
     ) -> Result<CallSuccess, Failure> {
         let given = call.args.as_deref().map_or("{}", RawValue::get);
-        let members: Members = serde_json::from_str(given)
-            .map_err(|_| Failure::new(code::INVALID_REQUEST, "args must be a JSON object."))?;
+        let members: Members =
+            serde_json::from_str(given).map_err(|_| Failure::invalid("args must be a JSON object."))?;
         self.wait_for_setup(conversation, &plugin, call).await?;
         // Each of these steps may wait for minutes.
         let recipient = self.permit_tool(conversation, call)?;

@@ -157,7 +157,7 @@ impl Host {
         let intro = call.setup_plan.as_ref().and_then(|plan| plan.intro.as_deref());
         if intro.is_some_and(|intro| text::length(intro) > MAX_INTRO_CHARS) {
             let message = format!("setup_plan.intro can have {MAX_INTRO_CHARS} characters at most.");
-            return Err(Failure::new(code::INVALID_REQUEST, message));
+            return Err(Failure::invalid(message));
         }
         let intro = intro.map(text::printable);
         let (code, lead) = tokio::select! {

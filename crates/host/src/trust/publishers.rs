@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use alcove_api::{Failure, Question, Trust, TrustedKeys, code};
+use alcove_api::{Failure, Question, Trust, TrustedKeys};
 use alcove_contract::{SecretSource, Signer, TrustLevel, TrustRecord, quote};
 use alcove_store::{Publishers, Role, Sha256, Source};
 
@@ -65,10 +65,7 @@ impl Host {
         self.change_publishers("key-distrusted", key_id, |known| {
             match known.remove(Role::Publisher, key_id) | known.remove(Role::Reviewer, key_id) {
                 true => Ok(()),
-                false => Err(Failure::new(
-                    code::INVALID_REQUEST,
-                    format!("No trusted key has the id {}.", quote(key_id)),
-                )),
+                false => Err(Failure::invalid(format!("No trusted key has the id {}.", quote(key_id)))),
             }
         })
     }

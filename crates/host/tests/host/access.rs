@@ -315,3 +315,18 @@ async fn unreadable_limits_mean_no_and_are_not_overwritten() {
     assert_eq!(fs::read_to_string(config).unwrap(), "{}");
     assert_eq!(files.map(|file| fs::read_to_string(w.in_profile(file)).unwrap()), ["{ torn"; 2]);
 }
+
+#[tokio::test]
+async fn a_media_url_is_of_no_use_to_an_agent_once_its_plugin_is_hidden() {
+    let w = World::with(with_deposits()).await;
+    let url = w.logic().await.deposit(GIF).await["url"].take();
+    w.install(json!({"id": "other"}), &[]).await;
+    let agent = w.agent_with_mode("full").await;
+    let attach = || agent.call("echo", json!({"ghost_id": "other", "attachments": [url]}));
+    w.change_agent("full", json!({"plugin": {"id": "demo", "visible": false}})).await;
+    let refused = attach().await;
+    assert_eq!(code(&refused), "ATTACHMENT_INVALID");
+    assert_says(&refused, "no plugin has that media");
+    w.change_agent("full", json!({"plugin": {"id": "demo", "visible": true}})).await;
+    assert_eq!(code(&attach().await), "ok");
+}

@@ -161,3 +161,17 @@ async fn a_cancelled_call_is_logged_and_its_result_is_late() {
     assert_eq!(w.last_refusal().await, "call-not-live");
     assert_eq!(code(&w.agent.echo().await), "ok");
 }
+
+#[tokio::test]
+async fn a_tool_that_is_tried_in_the_window_can_be_cancelled() {
+    let w = World::with(json!({})).await;
+    let try_tool =
+        |run: &str| w.window(json!({"tryTool": {"run": run, "call": {"ghost_id": "demo", "tool": "hold"}}}));
+    let (kept, cancelled) = (w.held(try_tool("kept")).await, w.held(try_tool("cancelled")).await);
+    for run in ["unknown", "cancelled"] {
+        assert_eq!(w.window(json!({"cancelTool": {"run": run}})).await, Value::Null);
+    }
+    assert_eq!(code(&cancelled.outcome.await), "MUTATION_CANCELLED");
+    assert_eq!(w.log("call").await[0]["outcome"], "cancelled");
+    assert_eq!(kept.finish().await["result"], "done");
+}

@@ -20,6 +20,7 @@ mod routes;
 mod setup;
 mod subscriptions;
 mod support;
+mod tasks;
 mod trust;
 mod visible;
 #[cfg(target_os = "linux")]

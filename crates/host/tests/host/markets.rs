@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use alcove_market::serve;
+use futures_util::future::select;
 use tokio::{
     io::{AsyncReadExt, copy},
     net::{TcpListener, TcpStream},
@@ -106,6 +107,20 @@ async fn a_held_update_is_no_failure_and_lands_once_its_folder_asks_for_no_more(
     assert_eq!((w.info().await["state"].take(), version(&w).await), (json!("ready"), json!("2")));
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_refused_tool_stays_refused_through_a_release_without_it() {
+    let w = world().await;
+    w.allow("tool:hold", false).await;
+    for (number, names) in [("2", &["other"][..]), ("3", &["hold", "echo"])] {
+        publish(&w, number, tools(names));
+        focus(&w).await;
+        assert_eq!(version(&w).await, number);
+    }
+    assert_eq!(code(&w.agent.echo().await), "ok");
+    assert_eq!(code(&w.agent.call("hold", json!({})).await), "PERMISSION_DENIED");
+    assert_eq!(w.last_refusal().await, "not-granted");
+}
+
 #[tokio::test]
 async fn an_install_that_waits_for_an_answer_blocks_a_second_and_can_be_cancelled() {
     let w = world().await;
@@ -153,14 +168,30 @@ async fn add_server(w: &World) {
     assert_eq!(added["plugins"], 1, "{added}");
 }
 
-#[tokio::test]
-async fn a_servers_release_that_changes_during_the_dialog_or_stalls_leaves_the_installed_copy() {
+fn publish_too_large_for_the_relay(w: &World) {
+    publish(w, "3.0.0", json!({}));
+    put(
+        &w.elsewhere.join("demo/noise"),
+        &(0..20_000).map(|_| uuid::Uuid::new_v4().to_string()).collect::<String>(),
+    );
+    fs::write(w.elsewhere.join("large.cindy"), alcove_store::pack(w.elsewhere.join("demo")).unwrap())
+        .unwrap();
+}
+
+/// With version 1.0.0 installed from the server.
+async fn served_world() -> World {
     let w = World::new().await;
     w.package(json!({"version": "1.0.0"}));
     add_server(&w).await;
     let installing = install(&w);
     w.answer(consent(&[])).await;
     assert_eq!(code(&installing.await), "ok");
+    w
+}
+
+#[tokio::test]
+async fn a_servers_release_that_changes_during_the_dialog_or_stalls_leaves_the_installed_copy() {
+    let w = served_world().await;
     let untouched = w.info().await;
 
     let reviewed = w.package(merged(hosts(&["api.example"]), json!({"version": "2.0.0"})));
@@ -170,13 +201,7 @@ async fn a_servers_release_that_changes_during_the_dialog_or_stalls_leaves_the_i
     w.answer(consent(&[])).await;
     assert_eq!((code(&installing.await), &w.info().await), ("PACKAGE_CHANGED", &untouched));
 
-    publish(&w, "3.0.0", json!({}));
-    put(
-        &w.elsewhere.join("demo/noise"),
-        &(0..20_000).map(|_| uuid::Uuid::new_v4().to_string()).collect::<String>(),
-    );
-    fs::write(w.elsewhere.join("large.cindy"), alcove_store::pack(w.elsewhere.join("demo")).unwrap())
-        .unwrap();
+    publish_too_large_for_the_relay(&w);
     w.events("downloading");
     let installing = install(&w);
     until(|| w.events("downloading").pop()).await;
@@ -188,4 +213,46 @@ async fn a_servers_release_that_changes_during_the_dialog_or_stalls_leaves_the_i
     assert_eq!(w.secrets_in_keychain(), 1);
     market(&w, json!({"remove": {"name": "market.example:8443"}})).await;
     assert_eq!((w.secrets_in_keychain(), w.stores(CANARY)), (0, false));
+}
+
+#[tokio::test]
+async fn cancelling_an_install_leaves_the_automatic_download_that_it_waits_for() {
+    let w = served_world().await;
+    publish_too_large_for_the_relay(&w);
+    w.events("downloading");
+    let automatic = market(&w, json!({"update": {}}));
+    until(|| w.events("downloading").pop()).await;
+    // One is refused only once the other has its place in the queue.
+    let (refused, queued) = select(install(&w), install(&w)).await.factor_first();
+    assert_eq!(code(&refused), "INSTALL_IN_PROGRESS");
+    market(&w, json!({"cancel": {"job": "demo"}})).await;
+    assert_eq!(code(&queued.await), "MUTATION_CANCELLED");
+    tokio::time::pause();
+    assert_eq!(automatic.await["plugins"][0]["failure"]["errorCode"], "DOWNLOAD_TIMEOUT");
+}
+
+#[tokio::test]
+async fn a_withdrawn_plugin_is_removed_unless_the_user_is_replacing_it() {
+    for (answer, left) in [(json!("cancel"), Value::Null), (consent(&[]), json!("9"))] {
+        let w = served_world().await;
+        let outcome = async || market(&w, json!({"update": {}})).await["plugins"][0]["outcome"].take();
+        let managed = market(&w, json!({"manage": {"name": "market.example:8443", "managed": true}}));
+        assert_eq!((code(&managed.await), outcome().await), ("ok", Value::Null));
+        publish(&w, "9", json!({}));
+        let rival = w.work.join("rival");
+        fs::create_dir(&rival).unwrap();
+        fs::rename(w.elsewhere.join("demo"), rival.join("demo")).unwrap();
+        market(&w, json!({"add": {"source": rival}})).await;
+
+        let pick = json!({"plugin": "demo", "market": "rival"});
+        let request = json!({"pick": pick, "replace": true, "deny": [], "allowReservedId": false});
+        let replacing = market(&w, json!({"install": request}));
+        w.prompt().await;
+        put(&w.elsewhere.join("market.json"), r#"{"removed": ["demo"]}"#);
+        assert_eq!(outcome().await, "busy");
+        w.answer(answer).await;
+        replacing.await;
+        assert_eq!(outcome().await == "removed", left.is_null());
+        assert_eq!(w.list().await[0]["version"], left);
+    }
 }

@@ -13,7 +13,7 @@ use tokio::{
 };
 use uuid::Uuid;
 
-use super::{denial, json_text, models::agent_kind, within, without_detail};
+use super::{check_length, denial, json_text, models::agent_kind, without_detail};
 use crate::{
     Host, Page,
     bridge::Denial,
@@ -90,7 +90,7 @@ pub(crate) async fn errand(page: Arc<Page>, json: String) -> Result<Value, Denia
 async fn start(page: &Arc<Page>, json: &str) -> Result<Value, Denial> {
     let host = &page.host;
     let (plugin, request): (_, Run) = begin(page, ERRAND, json)?;
-    within("task", &request.task, 1, 32_768)?;
+    check_length("task", &request.task, 1, 32_768).map_err(invalid)?;
     let is_key_character = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
     let is_key = |key: &String| (1..=64).contains(&key.len()) && key.chars().all(is_key_character);
     if !request.session_key.as_ref().is_none_or(is_key) {

@@ -3,17 +3,16 @@
 use std::sync::Arc;
 
 use alcove_api::{AgentMode, Answer, Asker, Failure, Question, TaskEntry, TaskMessage, TaskState, code};
-use alcove_contract::text;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Setting, models::Route, without_detail};
+use super::{Setting, check_length, models::Route, without_detail};
 use crate::{
     Host, Page,
     gate::{Permit, Reason},
     plugin::permission_in,
-    tasks::{Claim, MAX_TITLE, Record, Task, agents::HOST_NOT_READY, invalid},
+    tasks::{Claim, MAX_TITLE, Record, Task, agents::HOST_NOT_READY},
 };
 
 const TASKS: &str = "agent:tasks";
@@ -98,7 +97,8 @@ pub(crate) async fn manage(page: Arc<Page>, json: String) -> Result<Value, Value
             members.remove("type");
             serde_json::from_value(members.into())
         });
-        let request = request.map_err(|error| invalid(format!("The request is malformed: {error}.")))?;
+        let request =
+            request.map_err(|error| Failure::invalid(format!("The request is malformed: {error}.")))?;
         let setting = page.host.task_setting(&plugin)?;
         Manager { host: &page.host, page: &page, plugin, setting }.answer(request).await
     };
@@ -129,11 +129,6 @@ async fn approved(page: &Page) -> Result<Permit, Failure> {
     Ok(plugin)
 }
 
-fn check_length(field: &str, value: &str, max: usize) -> Result<(), Failure> {
-    let fits = text::length(value) <= max && !text::trim(value).is_empty();
-    if fits { Ok(()) } else { Err(invalid(format!("{field} must have 1 to {max} characters."))) }
-}
-
 fn reused_key() -> Failure {
     Failure::new("IDEMPOTENCY_CONFLICT", "That requestKey has been used for a different request.")
 }
@@ -150,13 +145,13 @@ fn index_after(task: &Task, cursor: Option<&str>) -> Result<u32, Failure> {
 }
 
 fn bad_cursor() -> Failure {
-    invalid("after must be the nextCursor of an earlier page, or the id of one of its items.")
+    Failure::invalid("after must be the nextCursor of an earlier page, or the id of one of its items.")
 }
 
 /// `cursor` names the member of an item that the next page starts after.
 fn page_of(items: impl Iterator<Item = Value>, limit: Option<usize>, cursor: &str) -> Result<Value, Failure> {
     let limit = Some(limit.unwrap_or(50)).filter(|limit| (1..=MAX_PAGE).contains(limit));
-    let limit = limit.ok_or_else(|| invalid(format!("limit must be 1 to {MAX_PAGE}.")))?;
+    let limit = limit.ok_or_else(|| Failure::invalid(format!("limit must be 1 to {MAX_PAGE}.")))?;
     let mut items: Vec<_> = items.take(limit + 1).collect();
     let next = (items.len() > limit).then(|| items[limit - 1][cursor].clone());
     items.truncate(limit);
@@ -197,7 +192,7 @@ impl Manager<'_> {
             }
             Request::GetRun { run_id } => self.run(&run_id, false).await,
             Request::Cancel { run_id, request_key } => {
-                check_length("requestKey", &request_key, 128)?;
+                check_length("requestKey", &request_key, 1, 128)?;
                 self.run(&run_id, true).await
             }
             Request::ListRuns { task_id, after, limit } => {
@@ -268,8 +263,8 @@ impl Manager<'_> {
         isolated: bool,
         call_id: Option<String>,
     ) -> Result<Arc<Task>, Failure> {
-        check_length("requestKey", &key, 128)?;
-        check_length("title", &title, MAX_TITLE)?;
+        check_length("requestKey", &key, 1, 128)?;
+        check_length("title", &title, 1, MAX_TITLE)?;
         let request = Some(hex::encode(Sha256::digest(json!([title, route, isolated]).to_string())));
         let claim = Claim { owner: self.setting.owner, key, request };
         let _claiming = self.plugin.live.tasks.claiming.lock().await;
@@ -294,8 +289,8 @@ impl Manager<'_> {
     }
 
     async fn send(&self, task: &Arc<Task>, key: String, revision: u64, text: String) -> Result<u32, Failure> {
-        check_length("requestKey", &key, 128)?;
-        check_length("text", &text, 32_768)?;
+        check_length("requestKey", &key, 1, 128)?;
+        check_length("text", &text, 1, 32_768)?;
         let _claiming = self.plugin.live.tasks.claiming.lock().await;
         let transcript = self.host.transcript_of(task).await?;
         let earlier = transcript.lock().from(0).rev().find_map(|(index, _, entry)| match entry {

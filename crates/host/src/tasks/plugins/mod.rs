@@ -22,7 +22,7 @@ pub(crate) use self::{
     run::run,
     suggestions::{schedule, workspace},
 };
-use super::{Record, Task, agents::HOST_NOT_READY, title_from};
+use super::{Record, Task, agents::HOST_NOT_READY, places::Share, title_from};
 use crate::{
     Host, bridge::Denial, failure::FromStore, gate::Reason, interactions::invalid, plugin::Plugin,
     uninterrupted,
@@ -43,6 +43,7 @@ pub(crate) struct PluginTasks {
     running: tokio::sync::Mutex<()>,
     /// Whether the user has been asked to approve `cindy.tasks`.
     asked: tokio::sync::Mutex<bool>,
+    pub(super) places: Share,
     jobs: Mutex<errand::Jobs>,
     setting: Mutex<Option<Setting>>,
 }
@@ -137,12 +138,12 @@ fn without_detail(problem: &AgentProblem) -> String {
     AgentProblem::new(problem.kind, "").to_string()
 }
 
-fn within(field: &str, value: &str, min: usize, max: usize) -> Result<(), Denial> {
+fn check_length(field: &str, value: &str, min: usize, max: usize) -> Result<(), Failure> {
     let fits = text::length(value) <= max && text::trim(value).len() >= min;
-    if fits { Ok(()) } else { Err(invalid(format!("{field} must have {min} to {max} characters."))) }
+    if fits { Ok(()) } else { Err(Failure::invalid(format!("{field} must have {min} to {max} characters."))) }
 }
 
 fn json_text(field: &str, value: &Value) -> Result<String, Denial> {
     let json = value.to_string();
-    within(&format!("The JSON of {field}"), &json, 1, MAX_JSON).map(|()| json)
+    check_length(&format!("The JSON of {field}"), &json, 1, MAX_JSON).map(|()| json).map_err(invalid)
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::{denial, json_text, within};
+use super::{check_length, denial, json_text};
 use crate::{
     Host, Page, blocking,
     bridge::Denial,
@@ -112,8 +112,8 @@ pub(crate) async fn run(page: Arc<Page>, json: String) -> Result<Value, Denial> 
 
 /// In one pass, so that neither value can bring a placeholder of its own.
 fn fill(Run { prompt_template, user_message, event, .. }: &Run) -> Result<String, Denial> {
-    within("promptTemplate", prompt_template, 1, 32_768)?;
-    within("userMessage", user_message, 0, 16_384)?;
+    check_length("promptTemplate", prompt_template, 1, 32_768).map_err(invalid)?;
+    check_length("userMessage", user_message, 0, 16_384).map_err(invalid)?;
     let event = json_text("event", event)?;
     let [before, after] = *prompt_template.split(MESSAGE).collect::<Vec<_>>() else {
         return Err(invalid(format!("promptTemplate must hold {MESSAGE} exactly once.")));
@@ -124,7 +124,7 @@ fn fill(Run { prompt_template, user_message, event, .. }: &Run) -> Result<String
     }
     let text =
         [&before.replace(EVENT, &event), user_message.as_str(), &after.replace(EVENT, &event)].concat();
-    within("The filled promptTemplate", &text, 1, MAX_PROMPT).map(|()| text)
+    check_length("The filled promptTemplate", &text, 1, MAX_PROMPT).map_err(invalid).map(|()| text)
 }
 
 impl Host {

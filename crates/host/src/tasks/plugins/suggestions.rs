@@ -1,6 +1,10 @@
 //! What a plugin can only put before the user: a task for a folder, and a schedule. Neither starts a turn.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    path::{Component, Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use alcove_api::{AgentMode, Answer, Cadence, Question, SchedulePlan, TaskQuestion, TaskSetup, code};
 use alcove_contract::text;
@@ -19,6 +23,7 @@ use crate::{
 };
 
 const WORKSPACE: &str = "workspace";
+const MAX_PATH_BYTES: usize = 4096;
 const SCHEDULE: &str = "agent:schedule";
 const SCHEDULE_GAP: Duration = Duration::from_secs(15);
 const SHORTEST_INTERVAL: f64 = 30.0;
@@ -58,7 +63,7 @@ pub(crate) async fn workspace(page: Arc<Page>, json: String) -> Result<Value, De
     let folder = match (request.kind.as_str(), request.mode.as_str(), request.dir.zip(request.call_id)) {
         ("ensure-session", "pick", _) => {
             match ask(&page, &plugin, WORKSPACE, TaskQuestion::Workspace { folder: None }).await? {
-                Answer::Folder { path, .. } => usable(&page, path.into())?,
+                Answer::Folder { path, .. } => usable(&page, path.as_ref())?,
                 _ => return Err(Denial::new("CANCELLED", "The user chose no folder.")),
             }
         }
@@ -99,32 +104,42 @@ pub(crate) async fn workspace(page: Arc<Page>, json: String) -> Result<Value, De
 async fn named_in_call(page: &Page, plugin: &Plugin, dir: PathBuf, call_id: &str) -> Result<PathBuf, Denial> {
     let host = &page.host;
     let conversation = host.require_live_call(page, call_id).map_err(denied)?.conversation.clone();
-    let folder = usable(page, dir)?;
-    let is_within = conversation.workdir.as_ref().is_some_and(|workdir| folder.starts_with(workdir));
     let mode = host.mode_in(&conversation);
-    if mode == AgentMode::ReadOnly {
+    if !dir.is_absolute() || dir.as_os_str().len() > MAX_PATH_BYTES {
+        return Err(invalid(format!("dir must be an absolute path of up to {MAX_PATH_BYTES} bytes.")));
+    } else if mode == AgentMode::ReadOnly {
         let why = "The agent that made this call is read-only.";
         return Err(denied(host.refuse(plugin.id().as_str(), Reason::ReadOnly, why).record()));
-    } else if !is_within && mode != AgentMode::Full {
-        let question = TaskQuestion::Workspace { folder: Some(folder.display().to_string()) };
+    }
+    // What is there, if anything, is not told before the user has agreed.
+    let found = usable(page, &dir);
+    let is_within = conversation.workdir.as_ref().is_some_and(|workdir| stays_within(&dir, workdir));
+    if !is_within && mode != AgentMode::Full {
+        let shown = text::one_line(&found.as_ref().unwrap_or(&dir).to_string_lossy());
+        let question = TaskQuestion::Workspace { folder: Some(shown) };
         if ask(page, plugin, WORKSPACE, question).await? != Answer::Confirm {
             return Err(Denial::new("CANCELLED", "The user did not allow that folder."));
         }
         host.require_live_call(page, call_id).map_err(denied)?;
     }
-    Ok(folder)
+    found
 }
 
-fn usable(page: &Page, folder: PathBuf) -> Result<PathBuf, Denial> {
-    if !folder.is_absolute() {
-        Err(invalid("dir must be an absolute path."))
-    } else if !folder.exists() {
+/// Whether a path, which need not exist, is in a real folder. With `..`, the answer would tell what lies outside.
+fn stays_within(path: &Path, folder: &Path) -> bool {
+    let nearest = path.ancestors().find(|step| step.symlink_metadata().is_ok());
+    !path.components().any(|part| part == Component::ParentDir)
+        && nearest.and_then(|step| step.canonicalize().ok()).is_some_and(|real| real.starts_with(folder))
+}
+
+fn usable(page: &Page, folder: &Path) -> Result<PathBuf, Denial> {
+    if !folder.exists() {
         Err(Denial::new("DIR_NOT_FOUND", "There is no such folder."))
     } else if !folder.is_dir() {
         Err(Denial::new("NOT_DIRECTORY", "That is not a folder."))
     } else {
         let why = "A task cannot work in a folder that holds the whole home folder, or Alcove's data.";
-        page.host.working_directory(&folder).ok_or_else(|| invalid(why))
+        page.host.working_directory(folder).ok_or_else(|| invalid(why))
     }
 }
 

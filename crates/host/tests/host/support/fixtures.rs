@@ -37,6 +37,10 @@ pub fn package(into: &Path, fields: Value) -> PathBuf {
     path
 }
 
+pub fn tools(names: &[&str]) -> Value {
+    json!({"tools": Vec::from_iter(names.iter().map(|name| json!({"name": name, "description": "A tool"})))})
+}
+
 pub fn hosts(hosts: &[&str]) -> Value {
     json!({"network": {"hosts": hosts}})
 }

@@ -166,6 +166,7 @@ impl World {
             unattended: place == Place::Unattended,
             on_desktop: place == Place::Desktop,
             mcp_server: McpServerEntry { command: "alcove".into(), args: Vec::new(), env: [].into() },
+            environment: std::env::vars_os().collect(),
             examples: &[],
         };
         let outside =
