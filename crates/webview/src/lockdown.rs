@@ -11,32 +11,8 @@ use webkit2gtk::{
 use crate::{
     ffi::{self, ContentFilter},
     menus,
+    webkit::{FEATURES_OFF, FILTER},
 };
-
-/// Blocks every load but the plugin's own origin, local data, and images over HTTPS, which the proxy gates.
-const FILTER: &str = r#"[
-  {"trigger": {"url-filter": ".*"}, "action": {"type": "block"}},
-  {"trigger": {"url-filter": "^cindy-ghost:"}, "action": {"type": "ignore-previous-rules"}},
-  {"trigger": {"url-filter": "^data:"}, "action": {"type": "ignore-previous-rules"}},
-  {"trigger": {"url-filter": "^blob:"}, "action": {"type": "ignore-previous-rules"}},
-  {"trigger": {"url-filter": "^about:"}, "action": {"type": "ignore-previous-rules"}},
-  {"trigger": {"url-filter": "^https:", "resource-type": ["image"]}, "action": {"type": "ignore-previous-rules"}}
-]"#;
-
-const FEATURES_OFF: &[&str] = &[
-    // These open connections or look up names without a request that the filter could see.
-    "LinkPreconnect",
-    "LinkDNSPrefetch",
-    "LinkPreconnectEarlyHints",
-    // So do these, which are off by default today.
-    "LinkPrefetch",
-    "WebTransport",
-    // These run in processes that belong to no view, so nothing would watch or stop them.
-    "ServiceWorkers",
-    "SharedWorker",
-    // A logic page is always hidden, and its timers would run once a second.
-    "HiddenPageDOMTimerThrottling",
-];
 
 pub async fn compile_filter(cache: &Path) -> Result<ContentFilter, String> {
     ContentFilter::compile(cache, FILTER).await.map_err(|error| {

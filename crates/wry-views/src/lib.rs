@@ -11,6 +11,9 @@ mod scheme;
 mod scripts;
 mod stage;
 mod view;
+#[cfg(target_os = "macos")]
+#[path = "../../webview/src/webkit.rs"]
+mod webkit;
 
 use std::{cell::RefCell, collections::HashMap, path::PathBuf, rc::Rc, sync::Arc};
 

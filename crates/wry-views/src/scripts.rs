@@ -29,6 +29,9 @@ pub fn for_plugin_world(page: &Arc<Page>) -> String {
     if page.bridge().is_some() {
         script += &in_top_frame(&call(shared!("bridge.js"), bridge_limits()));
     }
+    if page.under_development().is_some() {
+        script += &in_top_frame(&call(shared!("console.js"), json!({})));
+    }
     script
 }
 
@@ -40,6 +43,9 @@ pub fn for_relay_world(page: &Arc<Page>) -> String {
     } else if page.has_automatic_height() {
         let height = call(shared!("height.js"), json!({}));
         script += &format!(r#"document.addEventListener("DOMContentLoaded", () => {{ {height} }});"#);
+    }
+    if page.under_development().is_some() {
+        script += &call(shared!("console-relay.js"), json!({}));
     }
     in_top_frame(&script)
 }

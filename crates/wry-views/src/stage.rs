@@ -9,7 +9,7 @@ use std::{
 
 use alcove_api::Rect;
 use alcove_host::{Death, PageId};
-use tauri::{AppHandle, Webview, WebviewWindow, Window, WindowEvent, window::WindowBuilder};
+use tauri::{AppHandle, Manager, Webview, WebviewWindow, Window, WindowEvent, window::WindowBuilder};
 use wry::dpi::{LogicalPosition, LogicalSize, PhysicalPosition};
 
 use crate::{Result, WryPages, view::View};
@@ -22,7 +22,8 @@ pub struct Stage {
     app: AppHandle,
     pages: WryPages,
     backstage: RefCell<Option<Window>>,
-    shell: RefCell<Option<(Webview, OnDrop)>>,
+    /// By its label, since a handle would outlast the window, and wry panics on a view whose window has gone.
+    shell: RefCell<Option<(String, OnDrop)>>,
     /// The label of the window that holds each view that has been placed.
     parents: RefCell<HashMap<PageId, String>>,
     /// Their title bars are the desktop's, and a page cannot move, size or raise its window.
@@ -44,7 +45,7 @@ impl Stage {
     }
 
     pub fn attach(&self, shell: WebviewWindow, on_drop: OnDrop) {
-        self.shell.replace(Some((shell.as_ref().clone(), on_drop)));
+        self.shell.replace(Some((shell.label().to_owned(), on_drop)));
     }
 
     pub fn on_drop(&self) -> Result<OnDrop> {
@@ -52,7 +53,8 @@ impl Stage {
     }
 
     fn shell(&self) -> Result<(Webview, OnDrop)> {
-        Ok(self.shell.borrow().clone().ok_or("the window has closed")?)
+        let find = |(label, on_drop): (String, OnDrop)| Some((self.app.get_webview(&label)?, on_drop));
+        Ok(self.shell.borrow().clone().and_then(find).ok_or("the window has closed")?)
     }
 
     /// Every view starts here, and a logic page stays.
@@ -150,7 +152,7 @@ impl Stage {
         match window {
             Some(window) => window.hide()?,
             // Keys must not go on reaching a page that a prompt has replaced.
-            None if had_focus => self.shell()?.0.set_focus()?,
+            None if had_focus => self.shell().iter().try_for_each(|(shell, _)| shell.set_focus())?,
             None => {}
         }
         Ok(())

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// The names by which the host's own scripts post to it.
-pub const HANDLERS: [&str; 3] = ["bridge", "height", "style"];
+pub const HANDLERS: [&str; 4] = ["bridge", "console", "height", "style"];
 
 pub struct View {
     pub page: Arc<Page>,
@@ -96,7 +96,17 @@ impl View {
     pub fn receive(&self, handler: &str, text: &str) {
         match (handler, self.page.bridge()) {
             _ if !self.alive.get() => {}
-            ("bridge", Some(bridge)) => bridge.receive(text),
+            ("bridge", Some(bridge)) => {
+                // The bridge may count on the runtime, in which it is called on Linux.
+                let runtime = tauri::async_runtime::handle();
+                let _entered = runtime.inner().enter();
+                bridge.receive(text);
+            }
+            ("console", _) => {
+                if let Some((page, (kind, text))) = self.page.under_development().zip(text.split_once(' ')) {
+                    page.print(kind, text);
+                }
+            }
             ("height", None) => text.parse().into_iter().for_each(|pixels| self.page.set_height(pixels)),
             ("style", None) => self.apply_style(),
             _ => {}

@@ -15,6 +15,7 @@ use objc2_web_kit::{
     WKContentRuleList, WKContentRuleListStore, WKContentWorld, WKUserScript, WKUserScriptInjectionTime,
     WKWebViewConfiguration, WKWebsiteDataStore,
 };
+use serde_json::{Value, json};
 use tauri::Window;
 use url::Url;
 use wry::{
@@ -26,11 +27,12 @@ use self::delegate::Delegate;
 use crate::{
     Result, scheme, scripts,
     view::{HANDLERS, View},
+    webkit::FILTER,
 };
 
-/// Blocks every load but the plugin's own origin, local data, and images over HTTPS, which the proxy gates.
-/// Those must name a host, and not this one: macOS may take a connection to itself around a proxy.
-const FILTER: &str = include_str!("filter.json");
+/// An image must name a host, and not this one: macOS may take a connection to itself around a proxy.
+const ALSO_BLOCKED: [&str; 3] =
+    [r"^https://([^/]*\.)?localhost\.?[:/]", "^https://[0-9.]+[:/]", r"^https://[^/]*[@\[]"];
 /// The first with a proxy for each data store.
 const OLDEST_MACOS: isize = 14;
 
@@ -41,6 +43,14 @@ pub fn fault() -> Option<String> {
 
 fn main_thread() -> MainThreadMarker {
     MainThreadMarker::new().expect("views live on the main thread")
+}
+
+fn filter_rules() -> String {
+    let mut rules: Vec<Value> = serde_json::from_str(FILTER).expect("the filter is JSON");
+    rules.extend(
+        ALSO_BLOCKED.map(|url| json!({ "trigger": { "url-filter": url }, "action": { "type": "block" } })),
+    );
+    Value::from(rules).to_string()
 }
 
 pub struct Browser {
@@ -69,7 +79,7 @@ impl Browser {
         unsafe {
             store.compileContentRuleListForIdentifier_encodedContentRuleList_completionHandler(
                 Some(ns_string!("plugins")),
-                Some(&NSString::from_str(FILTER)),
+                Some(&NSString::from_str(&filter_rules())),
                 Some(&compiled),
             );
         }

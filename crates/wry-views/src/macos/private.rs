@@ -4,22 +4,7 @@ use objc2::{ClassType, msg_send, rc::Retained, runtime::AnyObject, sel};
 use objc2_foundation::{NSArray, NSObjectProtocol, NSString};
 use objc2_web_kit::{WKPreferences, WKWebView};
 
-use crate::Result;
-
-const FEATURES_OFF: &[&str] = &[
-    // These open connections or look up names without a request that the filter could see.
-    "LinkPreconnect",
-    "LinkDNSPrefetch",
-    "LinkPreconnectEarlyHints",
-    "LinkPrefetch",
-    "PeerConnection",
-    "WebTransport",
-    // These run in processes that belong to no view, so nothing would watch or stop them.
-    "ServiceWorkers",
-    "SharedWorker",
-    // A logic page is always hidden, and its timers would run once a second.
-    "HiddenPageDOMTimerThrottling",
-];
+use crate::{Result, webkit::FEATURES_OFF};
 
 /// Fails where it cannot be done, since WebRTC would then be a way around the proxy.
 pub fn disable_features(preferences: &WKPreferences) -> Result<()> {

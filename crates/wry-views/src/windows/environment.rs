@@ -44,6 +44,8 @@ pub fn open(folder: &Path, proxy: &str) -> Result<ICoreWebView2Environment> {
     unsafe {
         scheme.set_treat_as_secure(true);
         scheme.set_has_authority_component(true);
+        // Without this, even a page's own POST, PUT or module is refused. No other plugin is in this browser.
+        scheme.set_allowed_origins(vec![format!("{SCHEME}://*")]);
         options.set_scheme_registrations(vec![Some(scheme.into())]);
         options.set_additional_browser_arguments(format!("--proxy-server={proxy} {}", ARGUMENTS.join(" ")));
         // A crash dump holds the page's data, and would otherwise be sent to Microsoft.
