@@ -4,6 +4,7 @@
   import type { AuditEvent } from "../lib/api/generated/AuditEvent";
   import { t } from "../lib/i18n/index.svelte";
   import { dateAndTime } from "../lib/i18n/time";
+  import RowIcon from "./RowIcon.svelte";
 
   const ICONS = { calls: Wrench, network: Globe, blocked: Ban, changes: SlidersHorizontal };
 
@@ -19,11 +20,10 @@
 
   let { entry, name, line, onallow, onaim }: Props = $props();
   const uid = $props.id();
-  const Icon = $derived(ICONS[categoryOf(entry)]);
 </script>
 
 <li class="item row">
-  <Icon color={line.trouble ? "var(--error-fg)" : "var(--text-tertiary)"} />
+  <RowIcon icon={ICONS[categoryOf(entry)]} color={line.trouble ? "var(--error-fg)" : "var(--text-tertiary)"} />
   <div class="grow" id={uid}>
     <p>{line.sentence}</p>
     <p class="muted small">{[name, ...line.details].filter(Boolean).join(" · ")}</p>
