@@ -3,6 +3,7 @@
 //! It is inside the sandbox, so the host trusts nothing that it sends. `src/line.rs` is the other end.
 #![allow(unsafe_code)]
 
+mod graphics;
 mod sys;
 
 use std::{
@@ -39,6 +40,7 @@ unsafe fn connect(object: Object, signal: &CStr, handler: Callback) {
 
 #[unsafe(no_mangle)]
 extern "C" fn webkit_web_extension_initialize(extension: Object) {
+    graphics::postpone();
     // SAFETY: each handler is written for its signal. The world is never freed, and the host's scripts for a
     // world of the same name run in it.
     unsafe {

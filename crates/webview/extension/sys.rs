@@ -1,9 +1,11 @@
-//! What the extension uses of GLib, JavaScriptCore and WebKit. The web process has loaded them all.
+//! What the extension uses of GLib, JavaScriptCore, libepoxy and WebKit. The web process has loaded them all.
 
 use std::ffi::{c_char, c_int, c_uint, c_ulong, c_void};
 
 pub type Object = *mut c_void;
 pub type Callback = *const ();
+pub type Initialize = unsafe extern "C" fn(Object, *mut c_int, *mut c_int) -> c_uint;
+pub type BindApi = unsafe extern "C" fn(c_uint) -> c_uint;
 type Type = usize;
 
 pub const TYPE_NONE: Type = 1 << 2;
@@ -11,6 +13,9 @@ pub const TYPE_STRING: Type = 16 << 2;
 pub const READABLE: c_uint = 1;
 
 unsafe extern "C" {
+    pub static mut epoxy_eglBindAPI: BindApi;
+    pub static mut epoxy_eglInitialize: Initialize;
+
     pub fn g_object_unref(object: Object);
     pub fn g_signal_connect_data(
         object: Object,
