@@ -19,6 +19,10 @@ fn main() {
     let repository = Path::new("..");
     build_window(repository);
     pack_examples(repository);
+    if env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux") {
+        // So that WebKit calls the one in `alcove-webview`.
+        println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol=g_subprocess_launcher_spawnv");
+    }
     // With a manifest, each command has to be granted, and only the shell is granted any.
     let attributes =
         tauri_build::Attributes::new().app_manifest(tauri_build::AppManifest::new().commands(COMMANDS));

@@ -30,10 +30,10 @@ pub fn prepare(on_desktop: bool, with_window: bool) -> Result<Option<PrivateDisp
              install the xvfb package."
         ))
     })?;
-    apply(changes);
-    if !with_window && env::var_os("GDK_GL").is_none() {
-        do_without_gl();
+    if !with_window {
+        changes.extend(without_gl());
     }
+    prepare_process(changes);
     gtk::init()
         .map_err(|_| Failure::internal("The display does not answer. Check DISPLAY or WAYLAND_DISPLAY."))?;
     if let Some(display) = &mut private {
@@ -43,46 +43,38 @@ pub fn prepare(on_desktop: bool, with_window: bool) -> Result<Option<PrivateDisp
 }
 
 #[expect(unsafe_code, reason = "GTK and WebKit read their settings from the environment alone")]
-fn apply(changes: Changes) {
-    for (name, value) in changes {
-        // SAFETY: the process has no other thread yet.
-        unsafe {
+fn prepare_process(changes: Changes) {
+    // SAFETY: the process has no other thread yet.
+    unsafe {
+        for (name, value) in changes {
             match value {
                 Some(value) => env::set_var(name, value),
                 None => env::remove_var(name),
             }
         }
+        // Without it, network processes only take more memory.
+        _ = alcove_webview::start_forker();
     }
 }
 
-/// Opening an X display would load the GL driver, which doubles the memory of a host that may never draw.
-#[expect(
-    unsafe_code,
-    reason = "there is no safe way to have GTK read its settings and not yet open the display"
-)]
-fn do_without_gl() {
-    apply(vec![("GDK_GL", Some("disable".into()))]);
-    // SAFETY: GTK takes null for "no arguments", and starts no thread here.
-    unsafe { gtk::ffi::gtk_parse_args(std::ptr::null_mut(), std::ptr::null_mut()) };
-    // The programs that the host starts must not inherit it.
-    apply(vec![("GDK_GL", None)]);
+/// Keeps the GL driver out of a host that may never draw, where it would double the memory. Each of these would
+/// have it loaded: to choose an X visual, to see whether buffers can be shared, and to name the GPU.
+fn without_gl() -> impl Iterator<Item = (&'static str, Option<OsString>)> {
+    [
+        ("GDK_GL", "disable"),
+        ("WEBKIT_DISABLE_DMABUF_RENDERER", "1"),
+        ("WEBKIT_WEB_RENDER_DEVICE_FILE", "/dev/dri/renderD128"),
+    ]
+    .into_iter()
+    .filter(|(name, _)| env::var_os(name).is_none())
+    .map(|(name, value)| (name, Some(value.into())))
 }
 
 fn start_private(changes: &mut Changes) -> io::Result<PrivateDisplay> {
     let authority = authority_file()?;
     let mut server = Command::new("Xvfb")
-        .args([
-            "-displayfd",
-            "1",
-            "-screen",
-            "0",
-            "640x480x24",
-            "-nolisten",
-            "tcp",
-            "-terminate",
-            "1",
-            "-auth",
-        ])
+        .args(["-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten", "tcp", "-terminate", "1"])
+        .args(["-extension", "GLX", "-auth"])
         .arg(authority.path())
         .stdin(Stdio::null())
         .stdout(Stdio::piped())

@@ -1,4 +1,4 @@
-//! The parts of WebKitGTK that have no safe binding. All of the workspace's view-related `unsafe` is here.
+//! The parts of WebKitGTK that have no safe binding.
 #![allow(unsafe_code)]
 
 use std::{ffi::CStr, path::Path, ptr, sync::OnceLock};

@@ -7,6 +7,7 @@ mod detached;
 mod develop;
 mod engine;
 mod ffi;
+mod forker;
 mod leftovers;
 mod line;
 mod lockdown;
@@ -20,6 +21,7 @@ mod stage;
 mod standby;
 mod view;
 mod watchdog;
+mod webkit;
 
 use std::{collections::HashMap, path::PathBuf, rc::Rc, sync::Arc};
 
@@ -28,8 +30,11 @@ use alcove_host::{Death, Delivery, Page, PageId, Pages};
 use gtk::{glib, prelude::*};
 use tokio::sync::{mpsc, oneshot};
 
-pub use crate::sandbox::{end_sandboxes, prepare_environment};
 use crate::{engine::Engine, line::Lines};
+pub use crate::{
+    forker::start as start_forker,
+    sandbox::{end_sandboxes, prepare_environment},
+};
 
 type Command = Box<dyn FnOnce(&Rc<Engine>) + Send>;
 

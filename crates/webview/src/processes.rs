@@ -8,6 +8,8 @@ use std::{
 
 use rustix::process::{Pid, Signal, kill_process};
 
+use crate::forker;
+
 // The kernel keeps the first 15 bytes of a program's name.
 const SANDBOX: &str = "bwrap";
 const NETWORK: &str = "WebKitNetworkPr";
@@ -15,14 +17,13 @@ const RENDERER: &str = "WebKitWebProces";
 
 /// Runs `action`, within which WebKit starts processes from this thread, and finds the last of one program.
 fn spawned_by<T>(program: &str, action: impl FnOnce() -> T) -> (T, Option<u32>) {
-    let before = children("thread-self");
+    let started = || {
+        let forked = forker::pid().map(children_of).unwrap_or_default();
+        children("thread-self").into_iter().chain(forked)
+    };
+    let before: Vec<_> = started().collect();
     let done = action();
-    (
-        done,
-        children("thread-self")
-            .into_iter()
-            .rfind(|&child| !before.contains(&child) && name(child) == program),
-    )
+    (done, started().rfind(|&child| !before.contains(&child) && name(child) == program))
 }
 
 /// One process's memory. The open file never comes to mean a later process with the same pid.
@@ -81,7 +82,11 @@ fn descendant_named(pid: u32, wanted: &str) -> Option<u32> {
     if name(pid) == wanted {
         return Some(pid);
     }
-    children(&format!("{pid}/task/{pid}")).into_iter().find_map(|child| descendant_named(child, wanted))
+    children_of(pid).into_iter().find_map(|child| descendant_named(child, wanted))
+}
+
+fn children_of(pid: u32) -> Vec<u32> {
+    children(&format!("{pid}/task/{pid}"))
 }
 
 /// Oldest first.
