@@ -57,7 +57,7 @@ describe("the processes of pages", () => {
     });
     const cycle = () => first.run("here").then(() => first.restart());
     await cycle();
-    // The host and the one partition's network process.
+    // The host and its forker.
     const { descriptors } = await eventually("the page to end", () => counts().processes === 2 && counts());
     for (let count = 0; count < 50; count++) await cycle();
     await eventually("the baseline", () => {
@@ -76,7 +76,7 @@ describe("the processes of pages", () => {
     await eventually("the page to be stopped", () => !isAlive(page));
     assert.equal((await first.run("recall")).local, null);
     await succeed(world, ["uninstall", "first"]);
-    await eventually("the host to be alone", () => host.family().length === 1);
+    await eventually("only the host and its forker", () => host.family().length === 2);
   });
 
   it("come from a spare while an agent is connected, and each spare serves once", async () => {

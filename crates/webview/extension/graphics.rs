@@ -39,10 +39,12 @@ unsafe extern "C" fn note_display(display: Object, major: *mut c_int, minor: *mu
 /// The first step in making any context.
 unsafe extern "C" fn bind_api(api: c_uint) -> c_uint {
     static LOADED: Once = Once::new();
-    let &(initialize, bind_api) = ORIGINALS.wait();
-    // SAFETY: these are EGL's own functions and display. Each puts itself back in its pointer when it is called.
+    // SAFETY: these are EGL's own functions and display. Each calls through its pointer, so that is put back first.
     unsafe {
-        LOADED.call_once(|| _ = initialize(DISPLAY.load(Relaxed), null_mut(), null_mut()));
-        bind_api(api)
+        LOADED.call_once(|| {
+            (epoxy_eglInitialize, epoxy_eglBindAPI) = *ORIGINALS.wait();
+            epoxy_eglInitialize(DISPLAY.load(Relaxed), null_mut(), null_mut());
+        });
+        epoxy_eglBindAPI(api)
     }
 }

@@ -4,7 +4,6 @@ use std::{
     cell::{Cell, RefCell},
     collections::HashMap,
     os::unix::net::UnixStream,
-    path::PathBuf,
     rc::Rc,
     sync::Arc,
     time::Duration,
@@ -23,8 +22,6 @@ const RELEASE_DELAY: Duration = Duration::from_secs(1);
 pub struct Engine {
     /// Or why no view may be opened.
     filter: Result<ContentFilter, String>,
-    /// The folder from which each web process loads the extension.
-    extension: PathBuf,
     partitions: RefCell<HashMap<String, Partition>>,
     views: RefCell<HashMap<PageId, Rc<View>>>,
     /// A fresh partition with a blank logic view. It serves one plugin and is never reused.
@@ -34,10 +31,9 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(filter: Result<ContentFilter, String>, extension: PathBuf) -> Self {
+    pub fn new(filter: Result<ContentFilter, String>) -> Self {
         Self {
             filter,
-            extension,
             partitions: RefCell::default(),
             views: RefCell::default(),
             spare: RefCell::default(),
@@ -67,7 +63,7 @@ impl Engine {
             let spare = if is_logic { self.spare.take() } else { None };
             let (partition, view) = spare.unzip();
             warm_view = view;
-            let partition = partition.unwrap_or_else(|| Partition::new(Rc::downgrade(self), &self.extension));
+            let partition = partition.unwrap_or_else(|| Partition::new(Rc::downgrade(self)));
             partition.use_proxy(page.proxy());
             partition
         });
@@ -175,7 +171,7 @@ impl Engine {
                 && engine.wants_spare.get()
                 && engine.spare.borrow().is_none()
             {
-                let partition = Partition::new(Rc::downgrade(&engine), &engine.extension);
+                let partition = Partition::new(Rc::downgrade(&engine));
                 let view = View::new(&partition, filter, true);
                 view.warm_up();
                 engine.spare.replace(Some((partition, view)));

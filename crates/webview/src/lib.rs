@@ -60,7 +60,7 @@ impl WebKitPages {
                 Some(fault) => Err(fault),
                 None => lockdown::compile_filter(&cache).await,
             };
-            let engine = Rc::new(Engine::new(filter, line::extension_folder()));
+            let engine = Rc::new(Engine::new(filter));
             while let Some(command) = queue.recv().await {
                 command(&engine);
             }

@@ -1,6 +1,6 @@
 //! One plugin's browser storage, in memory, and the sandboxed processes that may use it.
 
-use std::{path::Path, rc::Weak};
+use std::rc::Weak;
 
 use alcove_host::{Death, PAGE_MEMORY_LIMIT, PageId, SCHEME};
 use gtk::glib::{self, LogLevels};
@@ -11,6 +11,8 @@ use webkit2gtk::{
 };
 
 use crate::{engine::Engine, ffi, line, processes::Gauge, scheme};
+
+const A_DAY_IN_SECONDS: f64 = 86_400.0;
 
 /// Gives each partition a network process of its own, which is where its storage and its blobs live.
 ///
@@ -37,22 +39,23 @@ pub struct Partition {
 }
 
 impl Partition {
-    pub fn new(engine: Weak<Engine>, extension: &Path) -> Self {
-        let ((context, data), network_process) = Gauge::of_network_process(|| Self::start(engine, extension));
+    pub fn new(engine: Weak<Engine>) -> Self {
+        let ((context, data), network_process) = Gauge::of_network_process(|| Self::start(engine));
         Self { context, data, network_process, last_page: None }
     }
 
-    fn start(engine: Weak<Engine>, extension: &Path) -> (WebContext, WebsiteDataManager) {
+    fn start(engine: Weak<Engine>) -> (WebContext, WebsiteDataManager) {
         let data = WebsiteDataManager::new_ephemeral();
-        // Has WebKit shed its caches as a page nears the limit that the watchdog enforces.
+        // WebKit would have each process add up its memory twice a minute, which is most of an idle page's work.
         let mut pressure = MemoryPressureSettings::new();
-        pressure.set_memory_limit((PAGE_MEMORY_LIMIT >> 20) as u32);
+        pressure.set_poll_interval(A_DAY_IN_SECONDS);
         let context =
             WebContext::builder().website_data_manager(&data).memory_pressure_settings(&pressure).build();
         // Doing this once a view exists aborts the process.
         context.set_sandbox_enabled(true);
         // A logic page that finds no extension says so.
-        _ = line::install_extension(extension);
+        let extension = line::extension_folder();
+        _ = line::install_extension(&extension);
         context.set_web_extensions_directory(&extension.to_string_lossy());
         context.set_cache_model(CacheModel::DocumentViewer);
         context.connect_download_started(|_, download| download.cancel());
