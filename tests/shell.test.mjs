@@ -63,6 +63,7 @@ describe("the window", () => {
       panelled("Notes", { minWidth: 300 }, { mainView: { html: "view.html", title: "Notebook" } }),
       panelled("Clock", { systemButtons: { maximize: false, minimize: false } }),
       panelled("Timer"),
+      plugin({ id: "p7", name: "Slow Cooker" }, { simmer: (args) => args.ready ?? new Promise(() => {}) }),
     ]) {
       await succeed(world, ["install", writePackage(world, files), "--yes"]);
     }
@@ -87,6 +88,11 @@ describe("the window", () => {
   it("finds screens, plugins and actions with Ctrl+K", async () => {
     await search("agents", "Agents");
     await screen.find(heading("Agents"));
+
+    for (const query of ["cooker", "p7"]) {
+      await search(query, "Slow Cooker");
+      await screen.find(heading("Slow Cooker"));
+    }
 
     const isOn = async () => (await succeed(world, ["info", "weather"])).enabled;
     await search("weather", "Turn off Weather", 1);
@@ -150,6 +156,29 @@ describe("the window", () => {
     assert.equal((await call(world, "weather", "echo")).ok, true);
   });
 
+  it("cancels a tool that is being tried, and can then run it again", async () => {
+    const outcomes = async () =>
+      (await auditLog(world)).filter(({ tool }) => tool === "simmer").map(({ outcome }) => outcome);
+    await search("Slow Cooker");
+    await screen.click(button("Try simmer"));
+    await screen.click(button("Run simmer"));
+    await eventually(
+      "the plugin to run",
+      async () => (await succeed(world, ["info", "p7"])).runtime === "running",
+    );
+    await screen.click(button("Cancel simmer"));
+    await screen.find({ text: "Cancelled after" });
+    await screen.gone(button("Cancel simmer"));
+    await screen.find(button("Run simmer"), ({ focused }) => focused);
+
+    await screen.click(button("Edit as JSON"));
+    await screen.click(entry("Arguments as JSON"));
+    await screen.xdotool("key", "ctrl+a", "type", '{"ready": "stew"}');
+    await screen.click(button("Run simmer"));
+    await screen.find({ name: "Result", text: "stew" });
+    assert.deepEqual((await outcomes()).sort(), ["cancelled", "ok"]);
+  });
+
   it("shows only what changed in a widening update", async () => {
     const wider = weather({ version: "2.0.0", network: { hosts: ["old.example", "new.example"] } });
     await screen.click(button("Plugins"));
@@ -182,7 +211,7 @@ describe("the window", () => {
     }
     await screen.find(heading("last"));
     const ids = (await succeed(world, ["list"])).map(({ id }) => id);
-    assert.deepEqual(ids, ["clock", "first", "last", "notes", "timer", "weather"]);
+    assert.deepEqual(ids, ["clock", "first", "last", "notes", "p7", "timer", "weather"]);
   });
 
   it("maximises and minimises panels, and keeps the layout across a restart", async () => {

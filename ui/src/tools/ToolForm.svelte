@@ -3,9 +3,10 @@
   import { tick } from "svelte";
   import Form from "../components/Form.svelte";
   import type { ToolInfo } from "../lib/api/generated/ToolInfo";
-  import { failureOf, request } from "../lib/api/host";
+  import { failureOf, windowRequest } from "../lib/api/host";
   import { t } from "../lib/i18n/index.svelte";
   import { argumentsOf, fieldsOf, isObject, read } from "../lib/schema";
+  import { attempt } from "../lib/state/notices.svelte";
   import ToolField from "./ToolField.svelte";
   import ToolOutcome, { type Outcome } from "./ToolOutcome.svelte";
 
@@ -16,6 +17,8 @@
   /** Problems are pointed out only once the user has tried to run. */
   let tried = $state(false);
   let outcome = $state.raw<Outcome>();
+  /** What the host knows the call in flight by. Random, since a call can outlive the page that made it. */
+  let inFlight = $state<string>();
   let area: HTMLElement | null;
 
   const words = $derived(t().tools);
@@ -24,10 +27,15 @@
 
   async function call(args: Record<string, unknown>) {
     const started = performance.now();
-    const ending = await request("call", { ghost_id: id, tool: tool.name, args }).then(
+    const run = (inFlight = crypto.getRandomValues(new Uint32Array(2)).join("-"));
+    const ending = await windowRequest("tryTool", {
+      run,
+      call: { ghost_id: id, tool: tool.name, args },
+    }).then(
       ({ result }) => ({ result }),
       (error) => ({ failure: failureOf(error) }),
     );
+    inFlight = undefined;
     outcome = { ms: Math.round(performance.now() - started), ...ending };
     await tick();
     area?.lastElementChild?.scrollIntoView({ block: "nearest" });
@@ -46,6 +54,12 @@
       await tick();
       area?.querySelector<HTMLElement>("[aria-invalid=true]")?.focus();
     }
+  }
+
+  function cancel(run: string) {
+    // Cancel is about to go, and would take the focus with it.
+    area?.querySelector<HTMLElement>("button.primary")?.focus();
+    return attempt(() => windowRequest("cancelTool", { run }));
   }
 
   const swap = () => (json = json === undefined ? JSON.stringify(filled.args, null, 2) : undefined);
@@ -74,6 +88,16 @@
         >
           <Play />{busy ? words.running : words.run}
         </button>
+        {#if inFlight}
+          <button
+            type="button"
+            class="button"
+            aria-label={t().common.named(t().common.cancel, tool.name)}
+            onclick={() => inFlight && cancel(inFlight)}
+          >
+            {t().common.cancel}
+          </button>
+        {/if}
         <p class="note muted small">{words.forReal}</p>
         <button type="button" class="link small" onclick={swap}>
           {json === undefined ? words.useJson : words.useForm}

@@ -22,13 +22,14 @@
     if (!outcome || !("result" in outcome)) return undefined;
     return typeof outcome.result === "string" ? outcome.result : JSON.stringify(outcome.result, null, 2);
   });
+  const ending = $derived(text !== undefined ? "done" : failure ? "failed" : "cancelled");
 </script>
 
 <div class={["stack", { unseen: !outcome }]}>
   <div class="row">
     <p class="grow" role="status">
       {#if outcome}
-        <strong>{text !== undefined ? words.done(outcome.ms) : words.failed(outcome.ms)}</strong>
+        <strong>{words[ending](outcome.ms)}</strong>
         {#if failure}<code class="muted">{excerpt(failure.errorCode, SHOWN_MESSAGE)}</code>{/if}
       {/if}
     </p>
@@ -46,6 +47,8 @@
     <Callout tone="error">
       <FailureText failure={{ ...failure, message: excerpt(failure.message, SHOWN_MESSAGE) }} />
     </Callout>
+  {:else if outcome}
+    <p class="muted small">{words.mayHaveRun}</p>
   {/if}
 </div>
 

@@ -35,7 +35,6 @@ interface Replies {
   install: Installed;
   keychain: KeychainState;
   openVault: KeychainState;
-  call: { result: unknown };
   log: AuditEvent[];
   agents: Agent[];
   addAgent: AgentRegistration;
@@ -56,6 +55,7 @@ interface Replies {
   setNode: NodeStatus;
   state: WindowState;
   memory: PluginMemory[];
+  tryTool: { result: unknown };
   installExample: Installed;
 }
 

@@ -76,6 +76,8 @@ export const tools = {
   } satisfies Record<Problem, string>,
   done: (ms: number) => `Done in ${ms.toLocaleString("en")} ms`,
   failed: (ms: number) => `Failed after ${ms.toLocaleString("en")} ms`,
+  cancelled: (ms: number) => `Cancelled after ${ms.toLocaleString("en")} ms`,
+  mayHaveRun: "The plugin may still have done the work.",
   result: "Result",
   cut: "Only the start is shown. Copy takes all of it.",
 };

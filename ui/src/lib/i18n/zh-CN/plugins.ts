@@ -75,6 +75,8 @@ export const tools: Messages["tools"] = {
   },
   done: (ms) => `已完成，用时 ${ms} 毫秒`,
   failed: (ms) => `失败，用时 ${ms} 毫秒`,
+  cancelled: (ms) => `已取消，用时 ${ms} 毫秒`,
+  mayHaveRun: "插件可能仍已执行了这项操作。",
   result: "结果",
   cut: "这里只显示开头部分，“复制”会得到完整内容。",
 };
