@@ -19,6 +19,7 @@ import {
 import {
   ALCOVE,
   button,
+  heading,
   refuse,
   Screen,
   startDesktop,
@@ -159,6 +160,29 @@ describe("a keychain that is out of reach is not replaced by a vault", () => {
     await restart();
     assert.match(await refusalOnTerminal(world), /keychain is locked/);
     await assertNoVault(world, "Your keychain is locked");
+  });
+
+  it("when it also holds the receipts' key, and the plugin's page warns once", async (test) => {
+    const world = new World();
+    test.after(() => world.close());
+    await startDesktop(world, { keychain: "none" });
+    const keychain = await startKeychain(world);
+    await startHost(world);
+    await installFetcher(world, "keyed", withKey(["api.example"]));
+    await succeed(world, ["quit"]);
+    await keychain.stop();
+    const locked = await startKeychain(world, { locked: true });
+    await startHost(world);
+
+    const screen = await assertNoVault(world, "nothing can leave its sandbox");
+    await screen.find(heading("About"));
+    await screen.gone({ text: "Checking the keychain" });
+    assert.equal((await screen.all(button("Try again"))).length, 1);
+
+    await locked.stop();
+    await startKeychain(world);
+    await screen.click(button("Try again"));
+    await screen.find(field("API key"));
   });
 
   it("when it was used and is gone, and its secrets return with it", async (test) => {

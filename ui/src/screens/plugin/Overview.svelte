@@ -37,7 +37,8 @@
 
 {#if detail && plugin.state !== "unreadable"}
   <Changes changes={detail.changes} />
-  <Setup plugin={detail} />
+  <!-- It would only repeat the warning above. -->
+  {#if plugin.state !== "locked"}<Setup plugin={detail} />{/if}
   {#if detail.worker}<Worker plugin={detail} worker={detail.worker} />{/if}
   {#if plugin.mainView}
     {const label = $derived(words.inSidebar(plugin.mainView.title))}
