@@ -1,6 +1,7 @@
 //! The markets that the user has added, installing from them, and the updates that follow.
 
 mod agents;
+mod attempts;
 mod catalog;
 mod install;
 mod listing;
@@ -22,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::OwnedMutexGuard;
 use tokio_util::sync::CancellationToken;
 
-use self::{catalog::Known, updates::Attempt};
+use self::{attempts::Attempt, catalog::Known};
 use crate::{
     Host, Session,
     failure::FromStore,
