@@ -15,7 +15,7 @@ fn main() -> Result<(), ExportError> {
     export!(TaskOverview, TaskAgents, AgentCheck, Sent, TranscriptPage);
     export!(PluginSummary, PluginDetail, Installed, KeychainState, Agent, AgentRegistration, NodeStatus);
     export!(ClientStatus, ConnectPreview, Disconnected, FolderSwitch);
-    export!(Listings, UpdateReport);
+    export!(Listings);
     export!(Batch, CindyAccount, TrustedKeys, Profiles, SkillFolder, ListenerStatus, Check);
     Ok(())
 }

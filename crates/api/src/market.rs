@@ -184,13 +184,13 @@ pub struct FromMarket {
     pub changes_source: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct UpdateReport {
     pub plugins: Vec<Update>,
     pub unavailable: Vec<MarketInfo>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Update {
     pub id: PluginId,
     pub version: String,
@@ -199,7 +199,7 @@ pub struct Update {
     pub failure: Option<Failure>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum UpdateOutcome {
     Installed,

@@ -7,7 +7,7 @@ import { BLOBS } from "./frame";
 const PRESSABLE = "[data-ghost-action], [data-ghost-link], [data-ghost-audio], img";
 const MAX_LABEL = 200;
 
-export type Purpose =
+type Purpose =
   | { kind: "action"; action: string; placeholder: string | undefined }
   | { kind: "link"; url: string }
   | { kind: "audio"; file: string; seconds: number }

@@ -3,7 +3,7 @@ import type { PluginDetail } from "./api/generated/PluginDetail";
 import type { SetupItem } from "./api/generated/SetupItem";
 
 /** One way to satisfy a setup group: by the host's own field, on the plugin's settings page, or either. */
-export interface Way {
+interface Way {
   item: SetupItem;
   credential: CredentialInfo | undefined;
   onSettingsPage: boolean;

@@ -5,7 +5,7 @@ const MINUTE = 60_000;
 const STEPS = [1, 2, 5, 15, 30, 60, 180, 360, 720, 1440].map((minutes) => minutes * MINUTE);
 const DAY = 1440 * MINUTE;
 
-export interface Bucket {
+interface Bucket {
   start: number;
   calls: number;
   blocks: number;

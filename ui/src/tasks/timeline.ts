@@ -7,7 +7,7 @@ export function merge(shown: ShownEntry[], changed: ShownEntry[], earlier = fals
   return [...byIndex.values()].filter(({ index }) => index >= first).sort((a, b) => a.index - b.index);
 }
 
-export type Row<Card> = { key: number; shown: ShownEntry } | { key: string; card: Card };
+type Row<Card> = { key: number; shown: ShownEntry } | { key: string; card: Card };
 
 const isQueued = ({ entry }: ShownEntry) => entry.kind === "message" && entry.status === "queued";
 
