@@ -6,7 +6,7 @@ use std::{
     process::ExitCode,
 };
 
-use alcove_api::{Failure, code};
+use alcove_api::Failure;
 use alcove_contract::text::printable;
 use alcove_gateway::Outcome;
 use serde::Serialize;
@@ -29,7 +29,7 @@ impl From<Failure> for Error {
 }
 
 pub fn usage(message: impl Display) -> Error {
-    Error::Usage(Failure::new(code::INVALID_REQUEST, message))
+    Error::Usage(Failure::invalid(message))
 }
 
 #[derive(Clone, Copy)]

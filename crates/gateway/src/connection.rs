@@ -148,8 +148,7 @@ pub(crate) fn busy() -> Failure {
 
 // The parser's own message is left out, because it can quote a secret.
 fn not_understood() -> Failure {
-    Failure::new(
-        code::INVALID_REQUEST,
+    Failure::invalid(
         "The running Alcove does not understand this request. If Alcove was updated, quit it and try again.",
     )
 }

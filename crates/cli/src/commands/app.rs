@@ -10,7 +10,7 @@ use crate::output::{Format, Result};
 
 pub async fn open_window(files: &[PathBuf], profile: Option<&str>) -> Result {
     if let Some(missing) = files.iter().find(|file| !file.exists()) {
-        return Err(Failure::new(code::INVALID_REQUEST, format!("There is no file {missing:?}.")).into());
+        return Err(Failure::invalid(format!("There is no file {missing:?}.")).into());
     }
     if !desktop::has_display() {
         let message = "There is no display to open the window on: neither DISPLAY nor WAYLAND_DISPLAY is set. \

@@ -68,9 +68,7 @@ pub async fn vault(format: Format) -> Result {
         KeychainState::Absent => (new_passphrase()?, "Created the vault."),
         keychain => {
             let message = "Secrets are kept in the system's keychain here, so there is no vault.";
-            return Err(obstacle(keychain)
-                .unwrap_or_else(|| Failure::new(code::INVALID_REQUEST, message))
-                .into());
+            return Err(obstacle(keychain).unwrap_or_else(|| Failure::invalid(message)).into());
         }
     };
     client.send(Request::OpenVault { passphrase }).await?;
@@ -85,7 +83,7 @@ async fn prepare(client: &Client, Credential { id, key }: &Credential) -> Result
     let credential = found.ok_or_else(|| {
         let message =
             format!("{id} has no secret {key:?} to type in. `alcove secret list {id}` shows its keys.");
-        Failure::new(code::INVALID_REQUEST, message)
+        Failure::invalid(message)
     })?;
     obstacle(client.ask(Request::Keychain { retry: true }).await?)
         .map_or(Ok(one_line(&credential.label)), Err)

@@ -6,7 +6,7 @@ use alcove_api::{Batch, Failure, Installed, Question, Skipped, TerminalConsent};
 use alcove_contract::{PluginId, permissions};
 use alcove_store::{InstallRecord, Recoverable, Source, StoreError};
 
-use super::{Candidate, consent::Policy};
+use super::Candidate;
 use crate::{Host, Session, blocking, failure::FromStore};
 
 impl Host {
@@ -50,10 +50,7 @@ impl Host {
         let deny = plugin.receipt.source.replaced().map(|copy| copy.refused.clone()).unwrap_or_default();
         let package = blocking(move || profile.previous_package(&plugin.receipt)).await.or_failure()?;
         let candidate = Candidate { package: Arc::new(package), source, is_rollback: true };
-        let policy = match self.takes_word_of(session) {
-            true => Policy::Terminal(TerminalConsent::Unseen),
-            false => Policy::Prompt(self.asker(session)),
-        };
+        let policy = self.policy_for(session, Some(TerminalConsent::Unseen));
         let approved = self.seek_consent(&candidate, policy, deny, false).await?;
         self.commit(candidate, approved).await
     }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, fmt, ops::RangeInclusive, sync::Arc};
 
-use alcove_api::{Event, Failure, Placement, Rect, Surface, Theme, code};
+use alcove_api::{Event, Failure, Placement, Rect, Surface, Theme};
 use alcove_contract::PluginId;
 use parking_lot::Mutex;
 
@@ -112,7 +112,7 @@ impl Host {
     ) -> Result<Open, Failure> {
         let plugin = self.permit(id, RUN)?;
         let Some((key, path)) = plugin.page_for(surface) else {
-            return Err(Failure::new(code::INVALID_REQUEST, format!("{id} has no such page.")));
+            return Err(Failure::invalid(format!("{id} has no such page.")));
         };
         let permit = self.permit(id, key)?;
         let page = Page::open(self, &permit, surface, path.as_str()).map_err(Failure::internal)?;

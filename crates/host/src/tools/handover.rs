@@ -214,5 +214,5 @@ fn is_within(pinned: &PinnedPath, workdir: Option<&Path>) -> bool {
 }
 
 fn shown(pinned: &PinnedPath) -> String {
-    text::printable(&pinned.path().to_string_lossy()).replace('\n', " ")
+    text::one_line(&pinned.path().to_string_lossy())
 }

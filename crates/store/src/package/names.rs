@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use alcove_contract::limits::NODE_PACKAGE;
+use alcove_contract::{is_special_on_windows, limits::NODE_PACKAGE};
 
 use super::PackageError;
 use crate::tree::MAX_DEPTH;
@@ -46,16 +46,6 @@ impl Name {
             Ok(Some(Self { path: segments.join("/"), is_folder: raw.ends_with(['/', '\\']) }))
         }
     }
-}
-
-fn is_special_on_windows(segment: &str) -> bool {
-    let stem = segment.split('.').next().unwrap_or(segment).trim_end().to_ascii_lowercase();
-    let numbered =
-        matches!(stem.as_bytes(), [b'c', b'o', b'm', b'1'..=b'9'] | [b'l', b'p', b't', b'1'..=b'9']);
-    numbered
-        || ["con", "prn", "aux", "nul"].contains(&&*stem)
-        || segment.contains(':')
-        || segment.ends_with(['.', ' '])
 }
 
 /// Removes the one folder that everything lies under, if there is one, and a `.DS_Store` beside it.

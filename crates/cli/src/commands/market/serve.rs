@@ -2,7 +2,7 @@
 
 use std::{env, fs, net::SocketAddr, path::PathBuf};
 
-use alcove_api::{Failure, code};
+use alcove_api::Failure;
 use alcove_market::serve::{Server, Settings};
 use clap::Args;
 use serde_json::json;
@@ -43,7 +43,7 @@ pub async fn run(Serve { folder, listen, cert, key, token_file }: Serve, format:
     let token = token.trim().to_owned();
     let settings =
         Settings { folder, address: listen, certificate: cert, key, token, warn: |text| note(text) };
-    let server = Server::bind(settings).await.map_err(|error| Failure::new(code::INVALID_REQUEST, error))?;
+    let server = Server::bind(settings).await.map_err(Failure::invalid)?;
     let (url, plugins) = (format!("https://{}", server.address()), server.plugin_count());
     format.print(
         &json!({ "ok": true, "url": url, "plugins": plugins }),
