@@ -6,6 +6,7 @@
 //! ```
 
 mod generated;
+mod types;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -18,6 +19,8 @@ pub use generated::picture_type;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
+use types::TYPES;
+pub use types::{SNIFFED_BYTES, is_media, is_media_type};
 
 use crate::digest::Hasher;
 use crate::error::{Context, Result, StoreError};
@@ -32,26 +35,6 @@ const GALLERY_QUOTA_BYTES: u64 = 8 << 30;
 
 const BLOBS: &str = "media/blobs";
 const CLAIMS: &str = "media/claims";
-pub const SNIFFED_BYTES: usize = 8 << 10;
-
-/// A test of the first bytes, the extension and the MIME type.
-type MediaType = (fn(&[u8]) -> bool, &'static str, &'static str);
-
-/// The first match wins, so narrower signatures come before wider ones.
-const TYPES: [MediaType; 12] = [
-    (infer::image::is_png, ".png", "image/png"),
-    (infer::image::is_jpeg, ".jpg", "image/jpeg"),
-    (infer::image::is_webp, ".webp", "image/webp"),
-    (infer::image::is_gif, ".gif", "image/gif"),
-    (|head| head.starts_with(b"glTF"), ".glb", "model/gltf-binary"),
-    (infer::audio::is_m4a, ".m4a", "audio/mp4"),
-    (|head| infer::video::is_mp4(head) || infer::video::is_m4v(head), ".mp4", "video/mp4"),
-    (infer::video::is_mov, ".mov", "video/quicktime"),
-    (infer::video::is_webm, ".webm", "video/webm"),
-    (infer::audio::is_wav, ".wav", "audio/wav"),
-    (infer::audio::is_ogg, ".ogg", "audio/ogg"),
-    (infer::audio::is_mp3, ".mp3", "audio/mpeg"),
-];
 
 /// Bytes held, for the plugins that have been counted. Every change to the store holds this lock.
 pub(crate) type MediaTotals = Mutex<HashMap<(PluginId, Origin), u64>>;
@@ -230,18 +213,6 @@ impl Media {
     fn blob_path(&self, hash: Sha256) -> PathBuf {
         self.0.join(BLOBS).join(hash.to_string())
     }
-}
-
-/// Whether a MIME type, without parameters, is one that the store takes.
-pub fn is_media_type(mime: &str) -> bool {
-    const ALIASES: [&str; 6] =
-        ["image/jpg", "audio/mp3", "audio/x-wav", "audio/wave", "audio/x-m4a", "model/glb"];
-    ALIASES.contains(&mime) || TYPES.iter().any(|(.., known)| *known == mime)
-}
-
-/// Whether data that begins with these bytes is media. [`SNIFFED_BYTES`] of them are enough.
-pub fn is_media(head: &[u8]) -> bool {
-    TYPES.iter().any(|(matches, ..)| matches(head))
 }
 
 impl MediaWriter {
