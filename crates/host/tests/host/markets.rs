@@ -235,7 +235,7 @@ async fn cancelling_an_install_leaves_the_automatic_download_that_it_waits_for()
 async fn a_withdrawn_plugin_is_removed_unless_the_user_is_replacing_it() {
     for (answer, left) in [(json!("cancel"), Value::Null), (consent(&[]), json!("9"))] {
         let w = served_world().await;
-        let outcome = async || market(&w, json!({"update": {}})).await["plugins"][0]["outcome"].take();
+        let outcome = async || market(&w, json!({"update": {}})).await["plugins"][0]["outcome"].clone();
         let managed = market(&w, json!({"manage": {"name": "market.example:8443", "managed": true}}));
         assert_eq!((code(&managed.await), outcome().await), ("ok", Value::Null));
         publish(&w, "9", json!({}));
