@@ -23,7 +23,10 @@
 </script>
 
 <li class="item row">
-  <RowIcon icon={ICONS[categoryOf(entry)]} color={line.trouble ? "var(--error-fg)" : "var(--text-tertiary)"} />
+  <RowIcon
+    icon={ICONS[categoryOf(entry)]}
+    color={line.trouble ? "var(--error-fg)" : "var(--text-tertiary)"}
+  />
   <div class="grow" id={uid}>
     <p>{line.sentence}</p>
     <p class="muted small">{[name, ...line.details].filter(Boolean).join(" · ")}</p>
