@@ -1,5 +1,6 @@
 //! The messages that a logic page sends over the bridge, and their limits.
 
+use memchr::{memchr2_iter, memmem};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -84,7 +85,7 @@ fn is_plugin_code(code: &str) -> bool {
 /// Whether a JSON text nests more deeply than a message may.
 pub fn is_too_deep(json: &str) -> bool {
     // Counting is many times faster than following strings, and settles nearly every message.
-    if json.bytes().filter(|byte| matches!(byte, b'[' | b'{')).count() <= MAX_MESSAGE_DEPTH {
+    if memchr2_iter(b'[', b'{', json.as_bytes()).nth(MAX_MESSAGE_DEPTH).is_none() {
         return false;
     }
     let (mut depth, mut in_string, mut bytes) = (0usize, false, json.bytes());
@@ -99,6 +100,13 @@ pub fn is_too_deep(json: &str) -> bool {
         }
     }
     false
+}
+
+/// Whether a JSON text may hold these lowercase ASCII words, plainly or in escapes. It is far quicker than parsing.
+pub fn may_name(json: &str, words: &str) -> bool {
+    let json = json.as_bytes();
+    let is_letter = |escape: usize| matches!(json.get(escape + 4), Some(b'5'..=b'7'));
+    memmem::find(json, words.as_bytes()).is_some() || memmem::find_iter(json, br"\u00").any(is_letter)
 }
 
 /// The JSON that a page gets: `ok`, beside the members of either outcome.
@@ -127,6 +135,14 @@ mod tests {
         assert!(is_too_deep(&nested(MAX_MESSAGE_DEPTH + 1)));
         assert!(!is_too_deep(&format!("[{}0]", "[],".repeat(500))));
         assert!(!is_too_deep(&format!(r#"["\"{}"]"#, "[".repeat(500))));
+    }
+
+    #[test]
+    fn a_name_cannot_be_hidden_in_escapes() {
+        for json in [r#"{"a_b":1}"#, r#"{"\u0061_b":1}"#, r#"{"a\u005Fb":1}"#] {
+            assert!(may_name(json, "a_b"), "{json}");
+        }
+        assert!(!may_name(r#"{"ab":"\u001b\u00e9"}"#, "a_b"));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, io, mem};
 
-use alcove_api::{Event, Failure, Hello, Request, code};
+use alcove_api::{Event, Failure, Hello, Request};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
@@ -57,13 +57,12 @@ pub enum Notice {
 
 pub(crate) fn encode(id: u64, body: impl Serialize) -> Result<Vec<u8>, Failure> {
     let mut line = serde_json::to_vec(&Frame { id, body })
-        .map_err(|cause| Failure::new(code::INVALID_REQUEST, format!("This cannot be sent: {cause}.")))?;
+        .map_err(|cause| Failure::invalid(format!("This cannot be sent: {cause}.")))?;
     if line.len() >= LINE_BYTES {
         let limit = LINE_BYTES >> 20;
-        return Err(Failure::new(
-            code::INVALID_REQUEST,
-            format!("The message is over {limit} MiB. Pass large data as a file, or in parts."),
-        ));
+        return Err(Failure::invalid(format!(
+            "The message is over {limit} MiB. Pass large data as a file, or in parts."
+        )));
     }
     // Raw JSON keeps its layout. A line break in it can only be white space, since strings escape theirs.
     if line.contains(&b'\n') {

@@ -3,7 +3,7 @@
 use std::{fs::File, io::Write, sync::Arc, time::Duration};
 
 use alcove_api::code;
-use alcove_contract::{PluginId, text};
+use alcove_contract::{PluginId, bridge::may_name, text};
 use alcove_store::{Blob, DEPOSIT_QUOTA_BYTES, Origin, StoreError, StoredBlob};
 use base64::{
     Engine, alphabet,
@@ -184,7 +184,7 @@ pub(crate) fn keys_for_agent(result: &RawValue, produced: Vec<String>) -> Map<St
         value.as_array().is_some_and(|items| !items.is_empty() && items.iter().all(item))
     };
     // Nearly every result has none of these keys, and is never parsed.
-    let parsed = result.get().contains("\"xdt_").then(|| serde_json::from_str(result.get()).ok()).flatten();
+    let parsed = may_name(result.get(), "xdt_").then(|| serde_json::from_str(result.get()).ok()).flatten();
     let mut keys: Map<String, Value> = parsed.unwrap_or_default();
     keys.retain(|key, value| match key.as_str() {
         "xdt_image_urls" | "xdt_video_urls" => is_list(value, &is_url),

@@ -4,7 +4,7 @@ use alcove_api::{Failure, MediaRequest, Request};
 use serde_json::json;
 
 use super::{
-    parameters::{Parameters, invalid},
+    parameters::Parameters,
     tools::{Text, Tool, text},
 };
 
@@ -39,7 +39,7 @@ fn action(given: &mut Parameters) -> Result<MediaRequest, Failure> {
     given.optional::<String>("provider_id", "text")?;
     let invocation_id: Option<String> = given.optional("invocation_id", "text")?;
     let body = given.object("body")?;
-    let missing = |name: &str| invalid(format!("`{name}` is missing, and {action} needs it."));
+    let missing = |name: &str| Failure::invalid(format!("`{name}` is missing, and {action} needs it."));
     let invocation_id = invocation_id.ok_or_else(|| missing("invocation_id"));
     Ok(match action.as_str() {
         "list_models" => MediaRequest::ListModels { capability },
@@ -49,10 +49,10 @@ fn action(given: &mut Parameters) -> Result<MediaRequest, Failure> {
         "request" => MediaRequest::Request {
             invocation_id: invocation_id?,
             body: serde_json::from_str(body.ok_or_else(|| missing("body"))?.get()).map_err(|cause| {
-                invalid(format!("`body` does not fit the body_schema: {:.200}.", cause.to_string()))
+                Failure::invalid(format!("`body` does not fit the body_schema: {:.200}.", cause.to_string()))
             })?,
         },
         "poll" => MediaRequest::Poll { invocation_id: invocation_id? },
-        _ => return Err(invalid(format!("`action` must be {ACTIONS}."))),
+        _ => return Err(Failure::invalid(format!("`action` must be {ACTIONS}."))),
     })
 }

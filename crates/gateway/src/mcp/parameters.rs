@@ -1,6 +1,6 @@
 //! Reads a tool's parameters one by one, so that each failure can name its parameter.
 
-use alcove_api::{Failure, code};
+use alcove_api::Failure;
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -19,18 +19,19 @@ impl<'a> Parameters<'a> {
 
     pub fn optional<T: DeserializeOwned>(&mut self, name: &str, kind: &str) -> Result<Option<T>, Failure> {
         let read = self.0.shift_remove(name).map(|value| serde_json::from_str(value.get()));
-        read.transpose().map_err(|_| invalid(format!("`{name}` must be {kind}.")))
+        read.transpose().map_err(|_| Failure::invalid(format!("`{name}` must be {kind}.")))
     }
 
     pub fn required<T: DeserializeOwned>(&mut self, name: &str, kind: &str) -> Result<T, Failure> {
-        self.optional(name, kind)?.ok_or_else(|| invalid(format!("`{name}` is missing. It must be {kind}.")))
+        self.optional(name, kind)?
+            .ok_or_else(|| Failure::invalid(format!("`{name}` is missing. It must be {kind}.")))
     }
 
     /// Like [`optional`](Self::optional), without reading what may be a large value.
     pub fn object(&mut self, name: &str) -> Result<Option<Box<RawValue>>, Failure> {
         match self.0.shift_remove(name) {
             Some(value) if !value.get().starts_with('{') => {
-                Err(invalid(format!("`{name}` must be a JSON object, not text or a list.")))
+                Err(Failure::invalid(format!("`{name}` must be a JSON object, not text or a list.")))
             }
             value => Ok(value.map(RawValue::to_owned)),
         }
@@ -40,8 +41,4 @@ impl<'a> Parameters<'a> {
     pub fn left_over(&self) -> Option<&str> {
         self.0.keys().next().copied()
     }
-}
-
-pub(super) fn invalid(message: String) -> Failure {
-    Failure::new(code::INVALID_REQUEST, message)
 }

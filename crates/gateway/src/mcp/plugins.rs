@@ -4,7 +4,7 @@ use alcove_api::{Failure, ManualPage, Request, ToolCall};
 use serde_json::{Value, json};
 
 use super::{
-    parameters::{Parameters, invalid},
+    parameters::Parameters,
     tools::{Reply, Text, Tool, text},
 };
 
@@ -73,11 +73,11 @@ const CONNECT_ACCOUNT: Tool = Tool {
     required: &["id"],
     request: |given| {
         if given.optional::<String>("kind", "\"plugin\"")?.is_some_and(|kind| kind != "plugin") {
-            return Err(invalid("`kind` must be \"plugin\".".to_owned()));
+            return Err(Failure::invalid("`kind` must be \"plugin\".".to_owned()));
         }
         if given.optional("reauthorize", "true or false")? == Some(true) {
             let advice = "Only the user can sign in again, on the plugin's page in Alcove. Ask them to.";
-            return Err(invalid(advice.to_owned()));
+            return Err(Failure::invalid(advice.to_owned()));
         }
         Ok(Request::SetUp { id: given.required("id", "a plugin's id from ghost_list")? })
     },

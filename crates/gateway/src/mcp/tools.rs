@@ -6,7 +6,7 @@ use serde_json::{Value, json, value::RawValue};
 
 use super::{
     forge, market, media,
-    parameters::{Arguments, Parameters, invalid},
+    parameters::{Arguments, Parameters},
     plugins,
 };
 use crate::Outcome;
@@ -50,7 +50,7 @@ impl Tool {
         let Some(unknown) = given.left_over() else { return Ok(request) };
         let names: Vec<_> = object((self.properties)()).into_iter().map(|(name, _)| name).collect();
         let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-        Err(invalid(format!("There is no parameter `{unknown:.60}`. {} takes: {known}.", self.name)))
+        Err(Failure::invalid(format!("There is no parameter `{unknown:.60}`. {} takes: {known}.", self.name)))
     }
 }
 

@@ -4,9 +4,10 @@ mod catalog;
 mod handover;
 mod setup;
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use alcove_api::{AgentMode, Asker, CallSuccess, Failure, ToolCall};
+use alcove_contract::bridge::may_name;
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json, value::RawValue};
 use tokio::time::Instant;
@@ -21,9 +22,6 @@ use crate::{
 };
 
 const SESSION_CONTEXT: &str = "session_context";
-
-/// An object whose members stay as they were written.
-type Members<'a> = IndexMap<String, &'a RawValue>;
 
 impl Host {
     pub(crate) async fn call_tool(
@@ -59,8 +57,9 @@ impl Host {
         call: &ToolCall,
     ) -> Result<CallSuccess, Failure> {
         let given = call.args.as_deref().map_or("{}", RawValue::get);
-        let members: Members =
-            serde_json::from_str(given).map_err(|_| Failure::invalid("args must be a JSON object."))?;
+        if !given.starts_with('{') {
+            return Err(not_an_object());
+        }
         self.wait_for_setup(conversation, &plugin, call).await?;
         // Each of these steps may wait for minutes.
         let recipient = self.permit_tool(conversation, call)?;
@@ -76,15 +75,9 @@ impl Host {
         if plugin.may("session-context") {
             added.insert(SESSION_CONTEXT.to_owned(), self.session_context(conversation));
         }
-        let rewritten = (!added.is_empty() || members.contains_key(SESSION_CONTEXT)).then(|| {
-            let kept =
-                members.iter().filter(|(name, _)| *name != SESSION_CONTEXT && !added.contains_key(*name));
-            let kept = kept.map(|(name, value)| format!("{}:{value}", json!(name)));
-            let added = added.iter().map(|(name, value)| format!("{}:{value}", json!(name)));
-            format!("{{{}}}", kept.chain(added).collect::<Vec<_>>().join(","))
-        });
-        let args = rewritten.as_deref().unwrap_or(given);
-        let Answered { result, media } = self.dispatch(&page, conversation.clone(), &call.tool, args).await?;
+        let args = with_members(given, &added)?;
+        let Answered { result, media } =
+            self.dispatch(&page, conversation.clone(), &call.tool, &args).await?;
         let mut beside = media::keys_for_agent(&result, media);
         if self.reauth_suggestion(&plugin).is_some() {
             beside.insert("setup".to_owned(), json!(self.assess(&plugin)));
@@ -101,6 +94,22 @@ impl Host {
             "workdir_is_read_only": self.mode_in(conversation) == AgentMode::ReadOnly,
         })
     }
+}
+
+fn not_an_object() -> Failure {
+    Failure::invalid("args must be a JSON object.")
+}
+
+/// The caller's members as they were written, and the host's. Only the host may give a session's context.
+fn with_members<'a>(given: &'a str, added: &Map<String, Value>) -> Result<Cow<'a, str>, Failure> {
+    if added.is_empty() && !may_name(given, SESSION_CONTEXT) {
+        return Ok(given.into());
+    }
+    let members: IndexMap<String, &RawValue> = serde_json::from_str(given).map_err(|_| not_an_object())?;
+    let kept = members.iter().filter(|(name, _)| *name != SESSION_CONTEXT && !added.contains_key(*name));
+    let kept = kept.map(|(name, value)| format!("{}:{value}", json!(name)));
+    let added = added.iter().map(|(name, value)| format!("{}:{value}", json!(name)));
+    Ok(format!("{{{}}}", kept.chain(added).collect::<Vec<_>>().join(",")).into())
 }
 
 /// Logs a call however it ends, since an agent may leave while the plugin is still at work.

@@ -87,8 +87,8 @@ impl<'a> Exchange<'a> {
     pub fn accept(&mut self, line: io::Result<Vec<u8>>) -> bool {
         match line {
             Ok(line) if line.trim_ascii().is_empty() => {}
-            Ok(line) => match serde_json::from_slice::<Call>(&line) {
-                Ok(call) if is_complete(&call.params.meta) => self.start(call),
+            Ok(line) => match simdutf8::basic::from_utf8(&line).map(serde_json::from_str::<Call>) {
+                Ok(Ok(call)) if is_complete(&call.params.meta) => self.start(call),
                 _ => self.forward(&line),
             },
             Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
