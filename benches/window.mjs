@@ -2,7 +2,7 @@
 // events and the counts in a row's name. Each time is a median, taken inside the page, up to the first frame that
 // shows the outcome. Elements, requests to the host and the size of their replies are counted in a round of their own.
 // It exits with 1 if the list or Activity takes over 1.5 times as long at the larger size as when it is empty.
-/* global BroadcastChannel, cindy, document, requestAnimationFrame, window */
+/* global cindy, document, requestAnimationFrame, window */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 

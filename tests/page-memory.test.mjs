@@ -21,8 +21,11 @@ const TOOLS = {
     gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, pixel);
     return [...pixel];
   },
+  voices: () => globalThis.speechSynthesis.getVoices().map(({ name }) => name),
   count: () => (globalThis.localStorage.count = Number(globalThis.localStorage.count ?? 0) + 1),
 };
+
+const librariesOf = ({ pid }) => readFileSync(`/proc/${pid}/maps`, "utf8");
 
 async function hostWith(t, ...ids) {
   const world = new World();
@@ -37,11 +40,20 @@ async function hostWith(t, ...ids) {
 
 test("a page loads the GL driver only when it asks for WebGL", async (t) => {
   const { host, use } = await hostWith(t, "painter");
-  const hasDriver = ({ pid }) => /_dri\.so|libgallium/.test(readFileSync(`/proc/${pid}/maps`, "utf8"));
+  const hasDriver = (process) => /_dri\.so|libgallium/.test(librariesOf(process));
   assert.deepEqual(await use("painter", "paint"), [0, 0, 255, 255]);
   assert.deepEqual([host, ...renderers(host)].map(hasDriver), [false, false]);
   assert.deepEqual(await use("painter", "render"), [0, 255, 0, 255]);
   assert.deepEqual([host, ...renderers(host)].map(hasDriver), [false, true]);
+});
+
+test("a page loads the speech voices only when it asks for them", async (t) => {
+  const { host, use } = await hostWith(t, "speaker");
+  const hasVoice = () => /libflite_cmu_us_slt/.test(librariesOf(renderers(host)[0]));
+  await use("speaker", "count");
+  assert.equal(hasVoice(), false);
+  assert.deepEqual((await use("speaker", "voices")).sort(), ["awb", "kal", "rms", "slt"]);
+  assert.equal(hasVoice(), true);
 });
 
 test("network processes are forked, and are started as programs once the forker has gone", async (t) => {

@@ -12,7 +12,7 @@ use std::{
 use alcove_host::{Death, PAGE_HANG_LIMIT, Page, PageId};
 use gtk::glib;
 
-use crate::{ffi::ContentFilter, partition::Partition, stage, standby, view::View, watchdog::Watchdog};
+use crate::{ffi::ContentFilter, heap, partition::Partition, stage, standby, view::View, watchdog::Watchdog};
 
 /// Long enough that a spare's start slows neither an agent's handshake nor the call that took the last one.
 const SPARE_DELAY: Duration = Duration::from_millis(100);
@@ -111,6 +111,7 @@ impl Engine {
         let before = last_page();
         let is_unused = || last_page() == before && !has_page();
         glib::timeout_future(RELEASE_DELAY).await;
+        heap::give_back();
         is_unused().then_some(())?;
         // WebKit's own list of stored data leaves out every origin of our scheme.
         let witness = View::new(self.partitions.borrow().get(&key)?, self.filter.as_ref().ok()?, false);
@@ -121,6 +122,7 @@ impl Engine {
 
     pub fn erase_partition(&self, key: &str) {
         self.partitions.borrow_mut().remove(key);
+        heap::give_back();
     }
 
     /// Of each partition that has a page open.

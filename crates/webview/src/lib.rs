@@ -8,7 +8,9 @@ mod develop;
 mod engine;
 mod ffi;
 mod forker;
+mod heap;
 mod leftovers;
+mod libraries;
 mod line;
 mod lockdown;
 mod menus;
@@ -50,6 +52,7 @@ impl WebKitPages {
     /// Call on GTK's thread, before the shell has a webview. The compiled content filter is kept in `cache`.
     pub fn start(cache: PathBuf) -> Self {
         partition::keep_apart();
+        heap::keep_large_buffers();
         leftovers::remove_orphaned();
         let (commands, mut queue) = mpsc::unbounded_channel::<Command>();
         let sandbox_fault = sandbox::probe().err();

@@ -6,17 +6,14 @@
 
 use std::{
     collections::HashMap,
-    fs,
-    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
-    io::{self, IoSlice, Write},
+    io::{self, IoSlice},
     os::unix::net,
-    path::{Path, PathBuf},
     sync::Arc,
 };
 
 use alcove_contract::bridge::MAX_MESSAGE_LENGTH;
 use alcove_host::{Death, Delivery, Page, PageId};
-use gtk::{gio, glib};
+use gtk::gio;
 use parking_lot::Mutex;
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader},
@@ -28,28 +25,10 @@ use tokio::{
 };
 use webkit2gtk::{UserMessage, WebView, WebViewExt};
 
-const EXTENSION: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/extension.so"));
+use crate::libraries::extension_folder;
+
 /// A UTF-16 unit takes three bytes at most.
 const FRAME_BYTES: u64 = 3 * MAX_MESSAGE_LENGTH as u64 + 1;
-
-/// The folder from which web processes load the extension. Each sandbox sees it, so it is not in the state root.
-pub fn extension_folder() -> PathBuf {
-    // Another version of Alcove may be running too.
-    let version = BuildHasherDefault::<DefaultHasher>::default().hash_one(EXTENSION);
-    glib::user_cache_dir().join(format!("alcove/extension-{version:x}"))
-}
-
-/// Call for each partition, since a cache may be emptied at any time.
-pub fn install_extension(folder: &Path) -> io::Result<()> {
-    let path = folder.join("relay.so");
-    if fs::read(&path).is_ok_and(|present| present == EXTENSION) {
-        return Ok(());
-    }
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(EXTENSION)?;
-    Ok(file.persist(path).map(drop)?)
-}
 
 #[derive(Default)]
 pub struct Lines(Mutex<HashMap<PageId, mpsc::UnboundedSender<Delivery>>>);
@@ -103,7 +82,7 @@ async fn receive(input: ReadHalf<'_>, page: &Arc<Page>) -> io::Result<()> {
         if frame.pop() != Some(0) {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        if let Some((bridge, frame)) = page.bridge().zip(str::from_utf8(&frame).ok()) {
+        if let Some((bridge, frame)) = page.bridge().zip(simdutf8::basic::from_utf8(&frame).ok()) {
             bridge.receive(frame);
         }
         // One read can hold thousands of frames, and other pages have their turn between them.

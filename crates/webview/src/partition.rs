@@ -10,7 +10,7 @@ use webkit2gtk::{
     WebsiteDataManagerExt,
 };
 
-use crate::{engine::Engine, ffi, line, processes::Gauge, scheme};
+use crate::{engine::Engine, ffi, libraries, processes::Gauge, scheme};
 
 const A_DAY_IN_SECONDS: f64 = 86_400.0;
 
@@ -54,8 +54,8 @@ impl Partition {
         // Doing this once a view exists aborts the process.
         context.set_sandbox_enabled(true);
         // A logic page that finds no extension says so.
-        let extension = line::extension_folder();
-        _ = line::install_extension(&extension);
+        let extension = libraries::extension_folder();
+        _ = libraries::install_extension(&extension);
         context.set_web_extensions_directory(&extension.to_string_lossy());
         context.set_cache_model(CacheModel::DocumentViewer);
         context.connect_download_started(|_, download| download.cancel());

@@ -2,7 +2,7 @@
 
 use std::{env, ffi::OsString, fs, path::Path, process::Command};
 
-use crate::{leftovers, processes};
+use crate::{leftovers, libraries, processes};
 
 /// The environment changes that WebKit needs before it starts: a value to set, or `None` to remove.
 pub fn prepare_environment() -> Vec<(&'static str, Option<OsString>)> {
@@ -18,6 +18,7 @@ pub fn prepare_environment() -> Vec<(&'static str, Option<OsString>)> {
     // Without the folder, GStreamer only has to list its codecs anew each time.
     let _ = fs::create_dir_all(&codecs);
     changes.push(("GST_REGISTRY", Some(codecs.join("registry.bin").into())));
+    changes.extend(libraries::install_voices().map(|path| ("LD_LIBRARY_PATH", Some(path))));
     changes
 }
 
