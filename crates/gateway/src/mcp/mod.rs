@@ -20,6 +20,7 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use alcove_api::{AgentPlugin, Event, Failure, Hello, Request};
 use alcove_host::{Host, Session};
+use futures_util::future::BoxFuture;
 use rmcp::model::RequestMetaObject;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tokio::sync::{Semaphore, broadcast::error::RecvError, watch};
@@ -61,6 +62,8 @@ pub struct Options {
 /// What all of a host's MCP clients share.
 pub(crate) struct Hub {
     pub host: Arc<Host>,
+    /// [`Host::handle`]. Naming it only where a hub starts keeps the host's code out of the `alcove` program.
+    handle: for<'a> fn(&'a Arc<Host>, &'a Session, Request) -> BoxFuture<'a, Reply>,
     jobs: Arc<Jobs>,
     /// Marked when what some agent sees may have changed.
     pub changes: watch::Sender<()>,
@@ -69,7 +72,12 @@ pub(crate) struct Hub {
 impl Hub {
     pub fn start(host: Arc<Host>) -> Arc<Self> {
         let (mut events, changes) = (host.events(), watch::Sender::new(()));
-        let hub = Arc::new(Self { host, jobs: Arc::default(), changes: changes.clone() });
+        let hub = Arc::new(Self {
+            host,
+            handle: |host, session, request| Box::pin(host.handle(session, request)),
+            jobs: Arc::default(),
+            changes: changes.clone(),
+        });
         // Every call is an event, and must not wake a task for each client.
         tokio::spawn(async move {
             loop {
@@ -113,7 +121,7 @@ pub(crate) struct Link {
 
 impl Link {
     async fn send(&self, request: Request) -> Reply {
-        contain(self.hub.host.handle(&self.session, request)).await
+        contain((self.hub.handle)(&self.hub.host, &self.session, request)).await
     }
 }
 
