@@ -54,6 +54,9 @@ test("a page loads the speech voices only when it asks for them", async (t) => {
   assert.equal(hasVoice(), false);
   assert.deepEqual((await use("speaker", "voices")).sort(), ["awb", "kal", "rms", "slt"]);
   assert.equal(hasVoice(), true);
+  const isPage = ({ name }) => name === "WebKitWebProces";
+  const looksInCache = ({ pid }) => /LD_LIBRARY_PATH/.test(readFileSync(`/proc/${pid}/environ`, "utf8"));
+  assert.deepEqual(host.family().filter(looksInCache), host.family().filter(isPage));
 });
 
 test("network processes are forked, and are started as programs once the forker has gone", async (t) => {

@@ -188,8 +188,9 @@ impl Host {
         (!holds_home && !self.overlaps_state(&folder)).then_some(folder)
     }
 
-    /// Whether a resolved path is inside or above the state root.
+    /// Whether a resolved path is inside or above the state root, or the views' own folder.
     pub(crate) fn overlaps_state(&self, path: &Path) -> bool {
-        path.starts_with(self.root.path()) || self.root.path().starts_with(path)
+        let overlaps = |own: &Path| path.starts_with(own) || own.starts_with(path);
+        overlaps(self.root.path()) || self.pages.code_folder().as_deref().is_some_and(overlaps)
     }
 }

@@ -14,14 +14,11 @@ use std::{
     sync::OnceLock,
 };
 
-use gtk::{
-    gio::ffi::{GSubprocess, GSubprocessLauncher, g_subprocess_get_type},
-    glib::{ffi::GError, gobject_ffi::g_object_new},
-};
 use rustix::net::{
     AddressFamily, RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags, SocketFlags, SocketType, recvmsg, sendmsg, socketpair,
 };
+use rustix::process::{WaitOptions, wait};
 
 const PROGRAM: &CStr = c"WebKitNetworkProcess";
 /// All that the program's `main` calls.
@@ -29,8 +26,6 @@ const ENTRY: &CStr = c"_ZN6WebKit18NetworkProcessMainEiPPc";
 const SPACE: usize = rustix::cmsg_space!(ScmRights(2));
 
 type Main = unsafe extern "C" fn(c_int, *const *const c_char) -> c_int;
-type Spawn = unsafe extern "C" fn(*mut GSubprocessLauncher, Arguments, *mut *mut GError) -> *mut GSubprocess;
-type Arguments = *const *const c_char;
 
 static FORKER: OnceLock<(u32, OwnedFd)> = OnceLock::new();
 
@@ -39,6 +34,8 @@ static FORKER: OnceLock<(u32, OwnedFd)> = OnceLock::new();
 /// # Safety
 /// The process must have no other thread.
 pub unsafe fn start() -> io::Result<()> {
+    // A host that restarts in place has its last forker as a dead child.
+    while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
     let (near, far) = socketpair(AddressFamily::UNIX, SocketType::SEQPACKET, SocketFlags::CLOEXEC, None)?;
     // SAFETY: the symbol's name spells its signature. The child never returns to the owners of what it closes.
     unsafe {
@@ -104,30 +101,8 @@ fn set_name(name: &CStr) {
     unsafe { libc::prctl(libc::PR_SET_NAME, name.as_ptr()) };
 }
 
-/// Takes the place of GIO's function, by which WebKit starts each of its processes.
-///
-/// # Safety
-/// That of GIO's.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn g_subprocess_launcher_spawnv(
-    launcher: *mut GSubprocessLauncher,
-    arguments: Arguments,
-    error: *mut *mut GError,
-) -> *mut GSubprocess {
-    // SAFETY: the arguments are strings up to a null, and GIO is the next library to have this function.
-    unsafe {
-        let words = (0..).map(|index| *arguments.add(index)).take_while(|word| !word.is_null());
-        if fork_for(&words.map(|word| CStr::from_ptr(word)).collect::<Vec<_>>()).is_some() {
-            // WebKit only drops it. It learns the process's id from the second socket.
-            return g_object_new(g_subprocess_get_type(), null()).cast();
-        }
-        let spawn = libc::dlsym(libc::RTLD_NEXT, c"g_subprocess_launcher_spawnv".as_ptr());
-        transmute::<*mut c_void, Spawn>(spawn)(launcher, arguments, error)
-    }
-}
-
 /// Nothing for any other command, and for any other form of this one.
-fn fork_for(command: &[&CStr]) -> Option<()> {
+pub fn fork_for(command: &[&CStr]) -> Option<()> {
     let ([program, id, first, second], (_, forker)) = (<[_; 4]>::try_from(command).ok()?, FORKER.get()?);
     program.to_bytes().ends_with(PROGRAM.to_bytes()).then_some(())?;
     let socket = |word: &CStr| {

@@ -19,6 +19,7 @@ mod processes;
 mod sandbox;
 mod scheme;
 mod scripts;
+mod spawn;
 mod stage;
 mod standby;
 mod view;
@@ -93,6 +94,10 @@ impl WebKitPages {
 impl Pages for WebKitPages {
     fn sandbox_fault(&self) -> Option<String> {
         self.sandbox_fault.clone()
+    }
+
+    fn code_folder(&self) -> Option<PathBuf> {
+        libraries::cache_folder().canonicalize().ok()
     }
 
     fn open(&self, page: Arc<Page>) {

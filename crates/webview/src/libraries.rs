@@ -2,11 +2,11 @@
 
 use std::{
     env,
-    ffi::OsString,
+    ffi::CString,
     fs,
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
     io::{self, Write},
-    os::unix::fs::symlink,
+    os::unix::{ffi::OsStringExt, fs::symlink},
     path::{Path, PathBuf},
 };
 
@@ -15,10 +15,14 @@ const VOICES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/voices.so"));
 /// Those that `voices/lib.rs` stands in for.
 const VOICE_NAMES: [&str; 5] = ["cmu_grapheme_lex", "cmu_time_awb", "cmu_us_awb", "cmu_us_rms", "cmu_us_slt"];
 
+pub fn cache_folder() -> PathBuf {
+    gtk::glib::user_cache_dir().join("alcove")
+}
+
 /// Another version of Alcove may be running too.
 fn folder_for(name: &str, library: &[u8]) -> PathBuf {
     let version = BuildHasherDefault::<DefaultHasher>::default().hash_one(library);
-    gtk::glib::user_cache_dir().join(format!("alcove/{name}-{version:x}"))
+    cache_folder().join(format!("{name}-{version:x}"))
 }
 
 pub fn extension_folder() -> PathBuf {
@@ -30,18 +34,20 @@ pub fn install_extension(folder: &Path) -> io::Result<()> {
     install(folder, "relay.so", EXTENSION)
 }
 
-/// Gives the `LD_LIBRARY_PATH` under which WebKit's processes find the stand-in before the voices.
-pub fn install_voices() -> Option<OsString> {
+/// Gives the stand-in's folder, and the `LD_LIBRARY_PATH` under which it is found before the voices.
+pub fn install_voices() -> Option<(CString, CString)> {
     let folder = folder_for("voices", VOICES);
     install(&folder, "voices.so", VOICES).ok()?;
     for name in VOICE_NAMES {
         // A link that is missing costs only memory.
         _ = symlink("voices.so", folder.join(format!("libflite_{name}.so.1")));
     }
-    // A library that the loader finds but may not run would keep every page from starting, the shell too.
+    // A library that the loader finds but may not run would keep every page from starting.
     let may_run = !rustix::fs::statvfs(&folder).ok()?.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC);
     let users = env::var_os("LD_LIBRARY_PATH").filter(|path| !path.is_empty());
-    env::join_paths(users.iter().flat_map(env::split_paths).chain([folder])).ok().filter(|_| may_run)
+    let path = env::join_paths(users.iter().flat_map(env::split_paths).chain([folder.clone()])).ok()?;
+    let [folder, path] = [folder.into_os_string(), path].map(|text| CString::new(text.into_vec()).ok());
+    folder.zip(path).filter(|_| may_run)
 }
 
 fn install(folder: &Path, name: &str, library: &[u8]) -> io::Result<()> {

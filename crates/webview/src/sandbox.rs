@@ -14,11 +14,10 @@ pub fn prepare_environment() -> Vec<(&'static str, Option<OsString>)> {
         changes.push(("WEBKIT_DISABLE_DMABUF_RENDERER", Some("1".into())));
     }
     // Each sandbox may write to the folder that holds this path, by default the user's whole cache.
-    let codecs = gtk::glib::user_cache_dir().join("alcove/codecs");
+    let codecs = libraries::cache_folder().join("codecs");
     // Without the folder, GStreamer only has to list its codecs anew each time.
     let _ = fs::create_dir_all(&codecs);
     changes.push(("GST_REGISTRY", Some(codecs.join("registry.bin").into())));
-    changes.extend(libraries::install_voices().map(|path| ("LD_LIBRARY_PATH", Some(path))));
     changes
 }
 

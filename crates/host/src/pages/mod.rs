@@ -52,6 +52,10 @@ const USE_LOG_GAP: Duration = Duration::from_secs(60);
 pub trait Pages: Send + Sync {
     /// Why no page can be sandboxed on this machine, and the fix.
     fn sandbox_fault(&self) -> Option<String>;
+    /// The real path of a folder outside the state root from which every page's process loads code.
+    fn code_folder(&self) -> Option<std::path::PathBuf> {
+        None
+    }
     /// Loads the page, out of sight.
     fn open(&self, page: Arc<Page>);
     fn deliver(&self, id: PageId, delivery: Delivery);
