@@ -100,6 +100,18 @@ describe("a worker", () => {
     );
   });
 
+  it("cannot be granted the folder from which pages load libraries", async () => {
+    const key = (folder) => `node:path:write:${world.mkdir(`home/${folder}`)}`;
+    await withGrant(key(".cache/other"), () =>
+      inBoth("write", { path: world.path("home/.cache/other/new") }, gives("written")),
+    );
+    for (const folder of [".cache", ".cache/alcove/codecs"])
+      assertSays(
+        await refuse(world, ["grant", worker.id, key(folder)], "INVALID_REQUEST"),
+        "own data folder",
+      );
+  });
+
   it("reaches loopback only by a grant that names the port", async () => {
     const { sockets, address, key } = await startListener();
     const hello = { address, words: "hi" };
