@@ -155,3 +155,12 @@ it("a call fails at once, with the cause, when the plugin's script never gets to
     assert.match(message, cause);
   }
 });
+
+it("a result with half an emoji arrives as Unicode", async (t) => {
+  const world = newWorld(t);
+  await startHost(world);
+  const cutting = plugin({ id: "cutter" }, { cut: ({ text }) => [text, text.slice(0, -1)] });
+  await succeed(world, ["install", "--yes", writeFolder(world, cutting)]);
+  const { result } = await call(world, "cutter", "cut", { text: "\\ud83d 😀" });
+  assert.deepEqual(result, ["\\ud83d 😀", "\\ud83d \ufffd"]);
+});

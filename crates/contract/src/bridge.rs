@@ -1,5 +1,7 @@
 //! The messages that a logic page sends over the bridge, and their limits.
 
+use std::borrow::Cow;
+
 use memchr::{memchr2_iter, memmem};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -102,6 +104,20 @@ pub fn is_too_deep(json: &str) -> bool {
     false
 }
 
+/// Text cut in the middle of an emoji leaves half a surrogate pair, which is not Unicode. A page's JSON escapes
+/// only such halves, and each becomes U+FFFD.
+pub fn well_formed(json: &str) -> Cow<'_, str> {
+    let (bytes, mut mended) = (json.as_bytes(), Cow::Borrowed(json));
+    for at in memmem::find_iter(bytes, br"\ud") {
+        let is_escape = bytes[..at].iter().rev().take_while(|byte| **byte == b'\\').count() % 2 == 0;
+        let rest = json.get(at + 3..at + 6).and_then(|digits| u16::from_str_radix(digits, 16).ok());
+        if is_escape && rest >= Some(0x800) {
+            mended.to_mut().replace_range(at + 2..at + 6, "fffd");
+        }
+    }
+    mended
+}
+
 /// Whether a JSON text may hold these lowercase ASCII words, plainly or in escapes. It is far quicker than parsing.
 pub fn may_name(json: &str, words: &str) -> bool {
     let json = json.as_bytes();
@@ -135,6 +151,14 @@ mod tests {
         assert!(is_too_deep(&nested(MAX_MESSAGE_DEPTH + 1)));
         assert!(!is_too_deep(&format!("[{}0]", "[],".repeat(500))));
         assert!(!is_too_deep(&format!(r#"["\"{}"]"#, "[".repeat(500))));
+    }
+
+    #[test]
+    fn only_half_a_pair_is_replaced() {
+        assert_eq!(well_formed(r#""\ud83d \\\udc00""#), r#""\ufffd \\\ufffd""#);
+        for whole in [r#""\\ud83d""#, r#""\ud7ff 😀""#, r"\ud8", r"\ud8é"] {
+            assert_eq!(well_formed(whole), whole);
+        }
     }
 
     #[test]

@@ -43,11 +43,11 @@ impl<'a> Bridge<'a> {
         Self(page)
     }
 
-    /// Takes one frame: a decimal id if a reply is wanted, a space and a JSON text. Frames are handled in order.
+    /// Takes one frame: a JSON text, after a decimal id and a space if a reply is wanted. Frames are handled in order.
     pub fn receive(&self, frame: &str) {
-        let Some((id, json)) = frame.split_once(' ').map(|(id, json)| (id.parse().ok(), json)) else {
-            return;
-        };
+        let numbered = frame.split_once(' ').and_then(|(id, json)| Some((Some(id.parse().ok()?), json)));
+        let (id, json) = numbered.unwrap_or((None, frame));
+        let json = &*bridge::well_formed(json);
         let (page, host) = (self.0, &self.0.host);
         let message = Message::parse(json);
         let kind = message.type_();

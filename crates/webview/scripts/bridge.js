@@ -9,16 +9,11 @@
   // A late reply to a document that has since reloaded must not settle this one's requests.
   let lastId = Math.floor(Math.random() * 2 ** 48);
 
-  // Text cut in the middle of an emoji leaves half a surrogate pair, which is not Unicode.
-  const wellFormed = (json) =>
-    json.includes("\\ud")
-      ? json.replace(/\\(?:\\|ud[89a-f][0-9a-f]{2})/g, (escape) => (escape.length > 2 ? "\ufffd" : escape))
-      : json;
-
   const post = (message) =>
     new Promise((resolve, reject) => {
       const isOneWay = ALWAYS_OK.includes(message?.type);
-      const frame = `${isOneWay ? "" : ++lastId} ${wellFormed(stringify(message) ?? "null")}`;
+      const json = stringify(message) ?? "null";
+      const frame = isOneWay ? json : `${++lastId} ${json}`;
       if (frame.length > maxLength) {
         throw new RangeError(`A message to the host can hold ${maxLength} characters at most.`);
       }

@@ -13,7 +13,7 @@
       const frame = waiting[next];
       if (lengthInFlight + frame.length > maxLength) return;
       waiting[next++] = undefined;
-      const id = frame.slice(0, frame.indexOf(" ")) || Symbol();
+      const id = frame.startsWith("{") ? Symbol() : frame.slice(0, frame.indexOf(" "));
       if (inFlight.has(id)) continue;
       const taken = post(frame);
       if (typeof id === "symbol" && !taken) continue;
@@ -31,9 +31,10 @@
     flush();
   };
 
-  // A frame is a decimal id, a space and a JSON text. One with no id gets no reply.
+  // A frame is a decimal id, a space and a JSON text. One that is only an object gets no reply.
   const onFrame = ({ detail }) => {
-    if (typeof detail !== "string" || detail.length > maxLength || !/^([1-9]\d{0,14})? /.test(detail)) return;
+    if (typeof detail !== "string" || detail.length > maxLength || !/^(\{|[1-9]\d{0,14} )/.test(detail))
+      return;
     waiting.push(detail);
     flush();
   };
