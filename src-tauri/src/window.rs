@@ -91,6 +91,7 @@ fn open_or_raise(app: &AppHandle) -> tauri::Result<()> {
         return window.unminimize().and_then(|()| window.set_focus());
     }
     let state = app.state::<App>();
+    platform::before_shell();
     let window = WebviewWindowBuilder::new(app, LABEL, WebviewUrl::default())
         .title("Alcove")
         .inner_size(1100.0, 720.0)

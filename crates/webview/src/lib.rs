@@ -26,7 +26,15 @@ mod view;
 mod watchdog;
 mod webkit;
 
-use std::{collections::HashMap, path::PathBuf, rc::Rc, sync::Arc};
+use std::{
+    collections::HashMap,
+    path::PathBuf,
+    rc::Rc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
 
 use alcove_api::Rect;
 use alcove_host::{Death, Delivery, Page, PageId, Pages};
@@ -36,6 +44,7 @@ use tokio::sync::{mpsc, oneshot};
 use crate::{engine::Engine, line::Lines};
 pub use crate::{
     forker::start as start_forker,
+    partition::keep_apart,
     sandbox::{end_sandboxes, prepare_environment},
 };
 
@@ -47,29 +56,33 @@ pub struct WebKitPages {
     commands: mpsc::UnboundedSender<Command>,
     lines: Arc<Lines>,
     sandbox_fault: Option<String>,
+    keeps_spare: Arc<AtomicBool>,
 }
 
 impl WebKitPages {
-    /// Call on GTK's thread, before the shell has a webview. The compiled content filter is kept in `cache`.
+    /// Call on GTK's thread. The compiled content filter is kept in `cache`.
     pub fn start(cache: PathBuf) -> Self {
-        partition::keep_apart();
         heap::keep_large_buffers();
         leftovers::remove_orphaned();
         let (commands, mut queue) = mpsc::unbounded_channel::<Command>();
         let sandbox_fault = sandbox::probe().err();
         let fault = sandbox_fault.clone();
         glib::spawn_future_local(async move {
+            // A host that only answers commands never starts WebKit.
+            let Some(first) = queue.recv().await else { return };
+            keep_apart();
             // Commands wait, so that no view ever exists without the filter.
             let filter = match fault {
                 Some(fault) => Err(fault),
                 None => lockdown::compile_filter(&cache).await,
             };
             let engine = Rc::new(Engine::new(filter));
+            first(&engine);
             while let Some(command) = queue.recv().await {
                 command(&engine);
             }
         });
-        Self { commands, lines: Arc::default(), sandbox_fault }
+        Self { commands, lines: Arc::default(), sandbox_fault, keeps_spare: Arc::default() }
     }
 
     /// Lets visible pages be laid over the shell. Files dropped on one of them go to `on_drop`.
@@ -140,6 +153,8 @@ impl Pages for WebKitPages {
     }
 
     fn keep_spare(&self, keep: bool) {
-        self.run(move |engine| engine.keep_spare(keep));
+        if self.keeps_spare.swap(keep, Relaxed) || keep {
+            self.run(move |engine| engine.keep_spare(keep));
+        }
     }
 }

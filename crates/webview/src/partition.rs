@@ -18,6 +18,7 @@ const A_DAY_IN_SECONDS: f64 = 86_400.0;
 ///
 /// While any persistent storage exists, WebKit puts all ephemeral storage into that one's process, where nothing
 /// tells which plugin holds how much. Tauri always makes one for the shell, which has nothing to store.
+/// So call this on GTK's thread before the shell has a webview.
 pub fn keep_apart() {
     ffi::make_all_storage_ephemeral();
     // Tauri goes on to name a file for the shell's cookies, which WebKit declines loudly. It also remarks

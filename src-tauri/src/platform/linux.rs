@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-pub use alcove_webview::{WebKitPages as Views, end_sandboxes as end_views};
+pub use alcove_webview::{WebKitPages as Views, end_sandboxes as end_views, keep_apart as before_shell};
 use tauri::{AppHandle, WebviewWindow};
 
 pub fn start_views(_: &AppHandle, root: &Path) -> Views {

@@ -10,6 +10,9 @@ pub fn start_views(app: &AppHandle, root: &Path) -> Views {
     Views::start(app.clone(), root.join("cache/views"))
 }
 
+/// Here each plugin's storage is apart from the shell's with no help.
+pub fn before_shell() {}
+
 pub fn attach(
     views: Views,
     shell: WebviewWindow,
