@@ -12,6 +12,7 @@ import { inWorld, median, repeat, rounded, timed } from "./measure.mjs";
 
 const IDS = Array.from({ length: 10 }, (_, index) => `echo-${index}`);
 const SETTLE_MS = 10_000;
+const TURNS = 15;
 const SMALL = { text: "x".repeat(100) };
 const LARGE = { text: 'A line of "text", 中文 too.\n'.repeat(30_000) };
 
@@ -42,14 +43,14 @@ const peer = (world, name) =>
 
 /** Each gives `echo`, and the processes whose families count as its memory. */
 const SUBJECTS = {
-  async Alcove(world, row) {
+  async Alcove(world, beforeAgent) {
     await support.startDesktop(world);
     const host = await support.startHost(world);
     await support.installAll(
       world,
       IDS.map((id) => support.plugin({ id })),
     );
-    row["MiB, no agent"] = await mebibytes([host.pid]);
+    await beforeAgent?.([host.pid]);
     const { pid, echo } = await connect(world, support.ALCOVE, ["mcp"]);
     return { echo, leaders: () => [host.pid, pid] };
   },
@@ -68,27 +69,44 @@ const SUBJECTS = {
 };
 
 const table = {};
+const note = (measure, name, value) => ((table[measure] ??= {})[name] = rounded(value));
+
+// One subject at a time, so that none shares a library's pages with another.
 for (const [name, start] of Object.entries(SUBJECTS)) {
-  const row = {};
   await inWorld(async (world) => {
-    const { echo, leaders } = await start(world, row);
-    row["MiB, agent connected"] = await mebibytes(leaders());
+    const { echo, leaders } = await start(world, async (alone) =>
+      note("MiB, no agent", name, await mebibytes(alone)),
+    );
+    note("MiB, agent connected", name, await mebibytes(leaders()));
     const first = [];
     for (const id of IDS) {
       first.push(await timed(() => echo(id, SMALL)));
       await sleep(1000);
     }
-    row["ms, first call"] = median(first);
-    row["MiB, ten running"] = await mebibytes(leaders());
-    row["ms, 100 B"] = await repeat(5000, () => echo(IDS[0], SMALL));
-    row["ms, 900 KB"] = await repeat(60, () => echo(IDS[0], LARGE));
-    if (name === "Alcove") {
-      const command = ["call", IDS[0], "echo", JSON.stringify(SMALL)];
-      row["ms, alcove call"] = await repeat(100, () => world.run(support.ALCOVE, command));
-    }
+    note("ms, first call", name, median(first));
+    note("MiB, ten running", name, await mebibytes(leaders()));
   });
-  for (const [measure, value] of Object.entries(row)) (table[measure] ??= {})[name] = rounded(value);
 }
+
+// The subjects take turns, so that the client's heap and the machine's load affect them alike.
+await inWorld(async (world) => {
+  const running = {};
+  for (const [name, start] of Object.entries(SUBJECTS)) running[name] = await start(world);
+  for (const [measure, args, calls] of [
+    ["ms, 100 B", SMALL, 500],
+    ["ms, 900 KB", LARGE, 10],
+  ]) {
+    const turns = {};
+    for (let turn = 0; turn < TURNS; turn++) {
+      for (const [name, { echo }] of Object.entries(running))
+        (turns[name] ??= []).push(await repeat(calls, () => echo(IDS[0], args)));
+    }
+    for (const [name, times] of Object.entries(turns)) note(measure, name, median(times));
+  }
+  const command = ["call", IDS[0], "echo", JSON.stringify(SMALL)];
+  note("ms, alcove call", "Alcove", await repeat(100, () => world.run(support.ALCOVE, command)));
+});
+
 for (const row of Object.values(table)) {
   for (const name of ["Chromium", "Node"].filter((name) => row[name])) {
     row[`÷ ${name}`] = Number((row.Alcove / row[name]).toFixed(2));
