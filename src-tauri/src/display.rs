@@ -55,6 +55,7 @@ fn prepare_process(changes: Changes) {
         // Without it, network processes only take more memory.
         _ = alcove_webview::start_forker();
     }
+    alcove_webview::keep_large_buffers();
 }
 
 /// Keeps the GL driver out of a host that may never draw, where it would double the memory. Each of these would

@@ -44,6 +44,7 @@ use tokio::sync::{mpsc, oneshot};
 use crate::{engine::Engine, line::Lines};
 pub use crate::{
     forker::start as start_forker,
+    heap::keep_large_buffers,
     partition::keep_apart,
     sandbox::{end_sandboxes, prepare_environment},
 };
@@ -62,7 +63,6 @@ pub struct WebKitPages {
 impl WebKitPages {
     /// Call on GTK's thread. The compiled content filter is kept in `cache`.
     pub fn start(cache: PathBuf) -> Self {
-        heap::keep_large_buffers();
         leftovers::remove_orphaned();
         let (commands, mut queue) = mpsc::unbounded_channel::<Command>();
         let sandbox_fault = sandbox::probe().err();

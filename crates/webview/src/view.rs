@@ -168,6 +168,8 @@ impl View {
     pub fn close(&self) {
         self.terminate();
         stage::remove(&self.widget);
+        // WebKit never frees the hidden text field by which it reads key bindings.
+        self.widget.forall(|child| child.downcast_ref::<gtk::TextView>().into_iter().for_each(ffi::destroy));
         ffi::destroy(&self.widget);
     }
 
