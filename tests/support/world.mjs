@@ -99,7 +99,7 @@ export class World {
     } finally {
       for (const child of this.children.toReversed()) await child.stop();
       // Skill snapshots and unpacked plugins may be read-only.
-      await this.run("chmod", ["-R", "u+w", this.folder]);
+      await this.run("chmod", ["-R", "u+rwX", this.folder]);
       rmSync(this.folder, { recursive: true });
       open.delete(this);
     }
