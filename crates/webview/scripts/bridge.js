@@ -90,7 +90,9 @@
 
   window.addEventListener("alcove-message", ({ detail }) => {
     const message = parse(detail);
-    if (listeners.size === 0 && message.type === "tool-call") refuseUnheard(message);
+    // Only a page that has reloaded gets a call while it loads, and the host fails that one as a crash.
+    const isDeaf = listeners.size === 0 && document.readyState === "complete";
+    if (isDeaf && message.type === "tool-call") refuseUnheard(message);
     for (const listener of [...listeners]) {
       try {
         listener(message);
